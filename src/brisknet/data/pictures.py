@@ -1,0 +1,128 @@
+"""A set of equally sized pictures, and the scale of its pixels."""
+
+from dataclasses import dataclass, replace
+from math import isqrt, prod
+from typing import Any, Self
+
+import numpy as np
+
+from brisknet.errors import InputError
+
+FULL_SCALES = (1.0, 16.0, 255.0, 65535.0)
+MAX_PICTURE_VALUES = 512 * 512 * 4
+MAX_SET_BYTES = 4 << 30
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """Pictures of one shape, one to a row.
+
+    pixels: (pictures, values), uint8 or float32, as the file held them.
+    shape: (height, width), or (height, width, channels) with the channels interleaved.
+    full_scale: the value of a fully bright pixel, such as 255, 16 or 1.
+    labels: one for each picture, as written, or None.
+    source: what to call the pictures in a message.
+    names: the file that each came from, where each had its own.
+    """
+
+    pixels: np.ndarray
+    shape: tuple[int, ...]
+    full_scale: float
+    labels: np.ndarray | None = None
+    source: str = "the pictures"
+    names: np.ndarray | None = None
+
+    @classmethod
+    def from_array(
+        cls, array: np.ndarray, labels: np.ndarray | None = None, source: str = "the array"
+    ) -> Self:
+        """Check a stack of pictures, flat or not, and work out its shape and scale."""
+        if array.dtype.kind not in "buif" or not 2 <= array.ndim <= 4:
+            raise InputError(
+                f"Expected a stack of pictures in {source}, "
+                f"but found {array.dtype} values of shape {array.shape}."
+            )
+        if array.size == 0:
+            raise InputError(f"There are no pictures in {source}.")
+        if labels is not None and len(labels) != len(array):
+            raise InputError(
+                f"There are {len(array):,} pictures in {source}, but {len(labels):,} labels."
+            )
+        check_size(array.shape, array.itemsize, source)
+        array = _channels_last(array)
+        shape = array.shape[1:] if array.ndim > 2 else flat_shape(array.shape[1])
+        pixels = _narrowed(array.reshape(len(array), -1), source)
+        return cls(pixels, shape, _full_scale(pixels), labels, source)
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def take(self, rows: Any) -> Self:
+        """The pictures that a slice, a mask or an array of indices picks."""
+        return replace(
+            self,
+            pixels=self.pixels[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            names=None if self.names is None else self.names[rows],
+        )
+
+    @property
+    def images(self) -> np.ndarray:
+        """The pixels as (pictures, *shape)."""
+        return self.pixels.reshape(len(self), *self.shape)
+
+
+def check_size(shape: tuple[int, ...], itemsize: int, source: str) -> None:
+    """Refuse a stack that is past the limits, before any of it is read."""
+    if prod(shape[1:]) > MAX_PICTURE_VALUES:
+        raise InputError(
+            f"The pictures in {source} are {describe_shape(shape[1:])}, and the limit is "
+            f"{MAX_PICTURE_VALUES:,} values each. Make them smaller."
+        )
+    if prod(shape) * itemsize > MAX_SET_BYTES:
+        raise InputError(
+            f"The pictures in {source} would take {prod(shape) * itemsize / 2**30:,.1f} GB, "
+            f"and the limit is {MAX_SET_BYTES >> 30} GB."
+        )
+
+
+def describe_shape(shape: tuple[int, ...]) -> str:
+    return " x ".join(map(str, shape))
+
+
+def flat_shape(values: int) -> tuple[int, ...]:
+    """The likeliest shape of a picture stored as one row: a square, or else a strip."""
+    side, colour_side = isqrt(values), isqrt(values // 3)
+    if side * side == values:
+        return side, side
+    return (colour_side, colour_side, 3) if 3 * colour_side**2 == values else (1, values)
+
+
+def _channels_last(array: np.ndarray) -> np.ndarray:
+    if array.ndim < 4:
+        return array
+    if array.shape[1] <= 4 < array.shape[3]:  # PyTorch's order
+        array = np.moveaxis(array, 1, 3)
+    return array[..., 0] if array.shape[3] == 1 else array
+
+
+def _narrowed(pixels: np.ndarray, source: str) -> np.ndarray:
+    """The pixels as bytes where that loses nothing, and otherwise as float32."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        narrow = np.ascontiguousarray(pixels, np.uint8)
+        if pixels.dtype == np.uint8 or np.array_equal(narrow, pixels):
+            return narrow
+        narrow = np.ascontiguousarray(pixels, np.float32)
+    if not (finite := np.isfinite(narrow).all(axis=1)).all():
+        raise InputError(
+            f"Picture {finite.argmin() + 1:,} of {source} has a pixel that is not a finite number."
+        )
+    return narrow
+
+
+def _full_scale(pixels: np.ndarray) -> float:
+    # Resampling overshoots a little, so a float may pass its scale by a few percent.
+    peak = max(float(pixels.max()), -float(pixels.min()))
+    slack = 1.0 if pixels.dtype == np.uint8 else 1.25
+    scale = next((scale for scale in FULL_SCALES if peak <= scale * slack), peak)
+    return scale if pixels.dtype == np.uint8 or peak > scale / 2 or scale == 1 else peak

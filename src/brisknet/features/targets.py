@@ -1,0 +1,200 @@
+"""What a model predicts: one class, numbers, or any number of labels at once.
+
+Each target turns true answers into what the networks learn (`encode`), and the mean of the
+networks' outputs, (rows, outputs), into predictions (`decode`).
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from brisknet.errors import InputError
+from brisknet.features import State
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """One label for each row. Two classes may share one output, which is then the second's.
+
+    labels: as they were written: text, whole numbers, floats or booleans.
+    temperature: probabilities are raised to its inverse and normalised again.
+    """
+
+    kind: ClassVar[str] = "classes"
+    labels: np.ndarray
+    name: str = "label"
+    temperature: float = 1.0
+
+    @classmethod
+    def fit(cls, values: np.ndarray, name: str = "label") -> Self:
+        labels = np.unique(values)
+        if len(labels) < 2:
+            raise InputError(
+                f"Every row has the same {name}, {labels.tolist()[0]!r}, "
+                "so there is nothing to learn."
+            )
+        return cls(labels, name)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The numbers of outputs that a network may have."""
+        return (len(self.labels), 1) if len(self.labels) == 2 else (len(self.labels),)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Each value's class index, or UNKNOWN. A label matches however it is typed: 1, "1.0"."""
+        labels = self.labels.tolist()
+        loosely = {_spelling(label): index for index, label in enumerate(labels)}
+        exactly = {str(label): index for index, label in enumerate(labels)}
+        found, inverse = np.unique(
+            values.astype(str) if values.dtype == object else values, return_inverse=True
+        )
+        indices = [exactly.get(str(v), loosely.get(_spelling(v), UNKNOWN)) for v in found.tolist()]
+        return np.array(indices, np.int32)[inverse]
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        if outputs.shape[1] < len(self.labels):
+            outputs = np.hstack([1 - outputs, outputs])
+        # Sigmoid outputs do not sum to one, and tanh or identity outputs may even be negative.
+        shares = np.maximum(outputs, np.finfo(outputs.dtype).tiny)
+        if self.temperature != 1:
+            shares = (shares / shares.max(axis=1, keepdims=True)) ** (1 / self.temperature)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def choose(self, outputs: np.ndarray) -> np.ndarray:
+        """The index of each row's likeliest class."""
+        if outputs.shape[1] < len(self.labels):
+            return (outputs[:, 0] > 0.5).astype(np.intp)
+        return outputs.argmax(axis=1)
+
+    def decode(self, outputs: np.ndarray) -> np.ndarray:
+        return self.labels[self.choose(outputs)]
+
+    def state(self) -> State:
+        return {"labels": self.labels.tolist(), "name": self.name, "temperature": self.temperature}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        labels = state["labels"]
+        if not labels or len(set(labels)) != len(labels) or not 0 < state["temperature"] < np.inf:
+            raise ValueError("its classes are not valid")
+        dtype = object if any(isinstance(label, str) for label in labels) else None
+        return cls(np.array(labels, dtype), str(state["name"]), state["temperature"])
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """One or more numbers for each row. Every array has a value for each name.
+
+    The networks learn (warp(y) - centre) / scale, where warp(y) is y, or asinh(y / knee) where
+    the knee is above 0: linear near zero and logarithmic far from it, for skewed targets.
+    Their mean is clamped to low..high, in those same units, before any trend is added.
+    """
+
+    kind: ClassVar[str] = "numbers"
+    names: tuple[str, ...]
+    centre: np.ndarray
+    scale: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    knee: np.ndarray
+
+    @classmethod
+    def plain(cls, names: Sequence[str]) -> Self:
+        """Numbers that are learned just as they are."""
+        zeros = np.zeros(len(names))
+        return cls(tuple(names), zeros, zeros + 1, zeros - np.inf, zeros + np.inf, zeros)
+
+    @classmethod
+    def fit(cls, values: np.ndarray, names: Sequence[str], knee: Any = 0.0) -> Self:
+        """Standardise the numbers, with no clamp."""
+        plain = replace(cls.plain(names), knee=np.zeros(len(names)) + knee)
+        warped = plain.encode(values)
+        deviation = warped.std(axis=0)
+        return replace(plain, centre=warped.mean(axis=0), scale=np.where(deviation, deviation, 1))
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return (len(self.names),)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """(rows, outputs), in float64."""
+        numbers = np.array(values, np.float64).reshape(len(values), len(self.names))
+        warped = self.knee > 0
+        numbers[:, warped] = np.arcsinh(numbers[:, warped] / self.knee[warped])
+        return (numbers - self.centre) / self.scale
+
+    def decode(self, outputs: np.ndarray) -> np.ndarray:
+        """(rows,) for one name, and (rows, names) for more."""
+        numbers = outputs * self.scale + self.centre
+        warped = self.knee > 0
+        numbers[:, warped] = np.sinh(numbers[:, warped]) * self.knee[warped]
+        return numbers[:, 0] if len(self.names) == 1 else numbers
+
+    def state(self) -> State:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        names = tuple(map(str, state["names"]))
+        keys = ("centre", "scale", "low", "high", "knee")
+        target = cls(names, *(np.asarray(state[key], np.float64) for key in keys))
+        if any(getattr(target, key).shape != (len(names),) for key in keys) or not (
+            np.isfinite([target.centre, target.scale, target.knee]).all()
+            and (target.low <= target.high).all()
+        ):
+            raise ValueError("its target's scaling is not valid")
+        return target
+
+
+@dataclass(frozen=True, eq=False)
+class Multilabel:
+    """A yes or no for each name, from one sigmoid output each."""
+
+    kind: ClassVar[str] = "multilabel"
+    names: tuple[str, ...]
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return (len(self.names),)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        return np.array(values, np.float64).reshape(len(values), len(self.names))
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
+    def decode(self, outputs: np.ndarray) -> np.ndarray:
+        return (outputs > 0.5).astype(np.int64)
+
+    def state(self) -> State:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(tuple(map(str, state["names"])))
+
+
+Target = Classes | Numbers | Multilabel
+TARGETS: dict[str, type[Target]] = {kind.kind: kind for kind in (Classes, Numbers, Multilabel)}
+
+
+def _spelling(label: object) -> object:
+    """What the ways of writing one label have in common."""
+    text = str(label).strip()
+    if text.lower() in ("true", "false"):
+        return float(text.lower() == "true")
+    try:
+        return int(text)
+    except ValueError:
+        try:
+            return float(text)
+        except ValueError:
+            return text
