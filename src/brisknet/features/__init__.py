@@ -42,6 +42,10 @@ class Encoder(Protocol):
     def width(self) -> int:
         """How many inputs the networks take."""
 
+    @property
+    def columns(self) -> Sequence[str]:
+        """Every column of the table that it was fitted on, as a hint for reading the next one."""
+
     def adapt(self, data: Any) -> Any:
         """Turn what a user passed (a split, an array, a DataFrame) into what `encode` takes.
 
@@ -70,7 +74,7 @@ class Encoder(Protocol):
 _ENCODERS = {
     "pixels": ("pixels", "PixelEncoder"),
     "matrix": ("matrix", "MatrixEncoder"),
-    "columns": ("columns", "TableEncoder"),
+    "columns": ("columns", "ColumnEncoder"),
 }
 
 

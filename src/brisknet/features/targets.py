@@ -1,17 +1,21 @@
 """What a model predicts: one class, numbers, or any number of labels at once.
 
-Each target turns true answers into what the networks learn (`encode`), and the mean of the
-networks' outputs, (rows, outputs), into predictions (`decode`).
+Each target turns true answers into what the networks learn (`encode`), says what to take from
+one network (`outputs`: logits, or scaled numbers), and turns the mean of those over a bag of
+networks, (rows, outputs), into predictions (`decode`).
 """
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from brisknet.errors import InputError
 from brisknet.features import State
+
+if TYPE_CHECKING:
+    from brisknet.engine import Network, Rows
 
 UNKNOWN = -1
 
@@ -21,7 +25,7 @@ class Classes:
     """One label for each row. Two classes may share one output, which is then the second's.
 
     labels: as they were written: text, whole numbers, floats or booleans.
-    temperature: probabilities are raised to its inverse and normalised again.
+    temperature: divides the logits, to calibrate the probabilities.
     """
 
     kind: ClassVar[str] = "classes"
@@ -59,19 +63,26 @@ class Classes:
         indices = [exactly.get(str(v), loosely.get(_spelling(v), UNKNOWN)) for v in found.tolist()]
         return np.array(indices, np.int32)[inverse]
 
+    def outputs(self, network: "Network", rows: "Rows") -> np.ndarray:
+        single = network.weights[-1].shape[1] < len(self.labels)
+        if network.output == ("sigmoid" if single else "softmax"):
+            return _logits(network, rows)
+        # Other outputs, such as the textbook's sigmoid for each class, count as shares of a sum.
+        shares = network.predict(rows)
+        tiny = np.finfo(shares.dtype).tiny
+        logits = np.log(np.maximum(shares, tiny))
+        return logits - np.log(np.maximum(1 - shares, tiny)) if single else logits
+
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:
         if outputs.shape[1] < len(self.labels):
-            outputs = np.hstack([1 - outputs, outputs])
-        # Sigmoid outputs do not sum to one, and tanh or identity outputs may even be negative.
-        shares = np.maximum(outputs, np.finfo(outputs.dtype).tiny)
-        if self.temperature != 1:
-            shares = (shares / shares.max(axis=1, keepdims=True)) ** (1 / self.temperature)
+            outputs = np.hstack([np.zeros_like(outputs), outputs])
+        shares = np.exp((outputs - outputs.max(axis=1, keepdims=True)) / self.temperature)
         return shares / shares.sum(axis=1, keepdims=True)
 
     def choose(self, outputs: np.ndarray) -> np.ndarray:
         """The index of each row's likeliest class."""
         if outputs.shape[1] < len(self.labels):
-            return (outputs[:, 0] > 0.5).astype(np.intp)
+            return (outputs[:, 0] > 0).astype(np.intp)
         return outputs.argmax(axis=1)
 
     def decode(self, outputs: np.ndarray) -> np.ndarray:
@@ -131,6 +142,9 @@ class Numbers:
         numbers[:, warped] = np.arcsinh(numbers[:, warped] / self.knee[warped])
         return (numbers - self.centre) / self.scale
 
+    def outputs(self, network: "Network", rows: "Rows") -> np.ndarray:
+        return network.predict(rows)
+
     def decode(self, outputs: np.ndarray) -> np.ndarray:
         """(rows,) for one name, and (rows, names) for more."""
         numbers = outputs * self.scale + self.centre
@@ -168,11 +182,14 @@ class Multilabel:
     def encode(self, values: np.ndarray) -> np.ndarray:
         return np.array(values, np.float64).reshape(len(values), len(self.names))
 
+    def outputs(self, network: "Network", rows: "Rows") -> np.ndarray:
+        return _logits(network, rows)
+
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs
+        return np.exp(-np.logaddexp(0, -outputs))
 
     def decode(self, outputs: np.ndarray) -> np.ndarray:
-        return (outputs > 0.5).astype(np.int64)
+        return (outputs > 0).astype(np.int64)
 
     def state(self) -> State:
         return asdict(self)
@@ -184,6 +201,10 @@ class Multilabel:
 
 Target = Classes | Numbers | Multilabel
 TARGETS: dict[str, type[Target]] = {kind.kind: kind for kind in (Classes, Numbers, Multilabel)}
+
+
+def _logits(network: "Network", rows: "Rows") -> np.ndarray:
+    return replace(network, output="identity").predict(rows)
 
 
 def _spelling(label: object) -> object:
