@@ -1,0 +1,1 @@
+"""Making the reader's network from MNIST and generated strokes."""
