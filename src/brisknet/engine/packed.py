@@ -1,0 +1,213 @@
+"""A network laid out for the kernels. It lasts for one fit, or one large prediction."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from brisknet.engine import layout
+from brisknet.engine.activations import CODES
+from brisknet.engine.cpu import PANEL_VECTORS, VECTOR_BYTES, available_threads
+from brisknet.engine.examples import Examples, Rows
+from brisknet.engine.layout import Feed, Job, Layer, Matrix, Parameters, Scratch
+from brisknet.engine.products import WORD
+from brisknet.engine.steps import run_job
+from brisknet.engine.team import run_together
+from brisknet.errors import InputError
+
+if TYPE_CHECKING:
+    from brisknet.engine.network import Network
+
+_CACHE_LINE = 64
+_SKIPS_FROM = 48  # Narrower products are too quick to repay looking for zeros.
+_WORK_PER_THREAD = 4_000_000  # multiplications that repay starting a thread
+_WORK_PER_CALL = 4_000_000_000
+
+
+class PackedNetwork:
+    """`threads` is how many to use, or None for as many as help. Not for use by two callers."""
+
+    def __init__(self, network: "Network", threads: int | None, rows: int = 0) -> None:
+        if threads is not None and threads < 1:
+            raise InputError(f"The number of threads must be at least 1, not {threads}.")
+        self.network, self.dtype, self.threads = network, network.dtype, threads
+        self.most_threads = threads or available_threads()
+        self._lanes = VECTOR_BYTES // self.dtype.itemsize
+        self._rows = max(rows, layout.CLAIM_ROWS * self.most_threads)
+        self._fed: Rows | Examples | None = None
+
+        self.layers: list[Layer] = []
+        for index in range(len(network.weights)):
+            self.layers.append(self._layer(index))
+        self.job = Job(
+            self.dtype,
+            layers=self.layers,
+            layer_count=len(self.layers),
+            is_softmax=network.output == "softmax",
+            targets=self._matrix(network.sizes[-1], skips=False),
+        )
+        self.write("values", network.parameters)
+
+    def write(self, field: str, arrays: Sequence[np.ndarray]) -> None:
+        """Pack arrays shaped like `Network.parameters` into a field of the `Parameters`."""
+        for packed, plain in self._matching_parts(field, arrays):
+            packed[...] = plain
+
+    def read(self, field: str, arrays: Sequence[np.ndarray] | None = None) -> Sequence[np.ndarray]:
+        """Unpack a field into `arrays`, or into new ones."""
+        arrays = arrays or [np.empty(plain.shape, self.dtype) for plain in self.network.parameters]
+        for packed, plain in self._matching_parts(field, arrays):
+            plain[...] = packed
+        return arrays
+
+    def predict(self, data: Rows | Examples) -> np.ndarray:
+        """The outputs for each row. For examples, `job.row_losses` is filled in too."""
+        job, count, weights = self.job, len(data), self.network.weight_count
+        predictions = np.empty((count, self.network.sizes[-1]), self.dtype)
+        self.feed(data, np.arange(count))
+        job.set(is_training=False, predictions=predictions, row_losses=np.empty(count))
+        threads = self.threads or min(self.most_threads, 1 + count * weights // _WORK_PER_THREAD)
+        stride = max(_WORK_PER_CALL // weights, layout.CLAIM_ROWS) * threads
+        for first in range(0, count, stride):
+            job.set(first=first, last=min(first + stride, count))
+            run_together(run_job[self.dtype], job, threads)
+        return predictions
+
+    def feed(self, data: Rows | Examples, order: np.ndarray) -> None:
+        """Point the job at some data, whose rows it will take in `order`."""
+        if len(order) and not 0 <= order.min() <= order.max() < len(data):
+            raise InputError(f"The order names rows outside the {len(data)} that there are.")
+        if data is not self._fed:
+            rows = data.rows if isinstance(data, Examples) else data
+            feed = self._feed_of(rows)
+            if isinstance(data, Examples):
+                self._add_targets(feed, data)
+            inputs = self.layers[0].inputs
+            skips = not rows.is_sparse and self._may_skip(0) and rows.zero_share() > 0.25
+            inputs.words = _words(inputs.columns) if skips else 0
+            self.job.feed, self._fed = feed, data
+        order = np.ascontiguousarray(order, np.int64)
+        self.job.set(order=order, row_count=len(order))
+
+    def unfeed(self) -> None:
+        self.job.set(feed=0, order=0, row_losses=0, predictions=0)
+        self._fed = None
+
+    def clear_gradients(self) -> None:
+        for layer in self.layers:
+            layer.weights.gradients.fill(0)
+            layer.biases.gradients.fill(0)
+
+    def scratch(self) -> Scratch:
+        """Memory for one thread that trains."""
+        sizes, panel = self.network.sizes, PANEL_VECTORS * self._lanes
+        row_words = _words(self._rows)
+        return Scratch(
+            self.dtype,
+            block=self._zeros(layout.BLOCK_ROWS * panel),
+            transposed=self._zeros(self._padded(max(sizes[2:], default=0)) * panel),
+            column_masks=np.zeros(row_words * _words(max(sizes[:-1])) * WORD, np.uint64),
+        )
+
+    def _feed_of(self, rows: Rows) -> Feed:
+        values, expected = rows.values, self.network.sizes[0]
+        if rows.shape[1] != expected:
+            raise InputError(f"Expected rows of {expected} inputs, found {rows.shape[1]}.")
+        feed = Feed(self.dtype, scale=rows.scale, offset=rows.offset)
+        if rows.is_sparse:
+            reals = values.data if rows.scale == 1 else values.data * rows.scale
+            feed.set(form=layout.SPARSE, reals=np.ascontiguousarray(reals, self.dtype))
+            feed.row_starts = np.ascontiguousarray(values.indptr, np.int64)
+            feed.columns = np.ascontiguousarray(values.indices, np.int32)
+        elif values.dtype == np.uint8:
+            feed.set(form=layout.BYTES, bytes=np.ascontiguousarray(values))
+        else:
+            feed.set(form=layout.REALS, reals=np.ascontiguousarray(values, self.dtype))
+        return feed
+
+    def _add_targets(self, feed: Feed, examples: Examples) -> None:
+        targets, outputs = examples.targets, self.network.sizes[-1]
+        if examples.has_labels:
+            classes = max(outputs, 2)
+            if len(targets) and not 0 <= targets.min() <= targets.max() < classes:
+                raise InputError(
+                    f"Expected class numbers from 0 to {classes - 1}, "
+                    f"found {targets.min()} to {targets.max()}."
+                )
+            feed.set(target_form=layout.LABELS, labels=np.ascontiguousarray(targets, np.int32))
+        elif targets.shape[1] != outputs:
+            raise InputError(f"Expected {outputs} targets a row, found {targets.shape[1]}.")
+        else:
+            feed.set(target_form=layout.VALUES, targets=np.ascontiguousarray(targets, self.dtype))
+        if examples.weights is not None:
+            feed.set(is_weighted=True, weights=np.ascontiguousarray(examples.weights, np.float64))
+
+    def _matching_parts(
+        self, field: str, arrays: Sequence[np.ndarray]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Views of the packed numbers, each beside the view of a plain array that it mirrors."""
+        parts, count = [], len(self.layers)
+        for layer, plain in zip(self.layers, arrays[:count], strict=True):
+            packed, (fan_in, fan_out) = getattr(layer.weights, field), plain.shape
+            for start, end in pairwise(layer.panel_starts.tolist()):
+                panel = packed[start * layer.height : end * layer.height].reshape(layer.height, -1)
+                parts.append((panel[:fan_in, : fan_out - start], plain[:, start:end]))
+        for layer, plain in zip(self.layers, arrays[count:], strict=False):
+            parts.append((getattr(layer.biases, field)[: len(plain)], plain))
+        return parts
+
+    def _layer(self, index: int) -> Layer:
+        network = self.network
+        fan_in, fan_out = network.sizes[index : index + 2]
+        is_hidden = index < len(network.weights) - 1
+        makes_zeros = is_hidden and network.activation == "relu"
+        height, width = self._padded(fan_in), self._padded(fan_out)
+        vectors = width // self._lanes
+        panels = -(-vectors // PANEL_VECTORS)
+        return Layer(
+            self.dtype,
+            inputs=self.layers[-1].outputs if index else self._matrix(fan_in, skips=False),
+            outputs=self._matrix(fan_out, skips=makes_zeros and self._may_skip(index + 1)),
+            deltas=self._matrix(fan_out, skips=makes_zeros and self._may_skip(index)),
+            weights=self._parameters(height * width),
+            biases=self._parameters(width),
+            height=height,
+            panel_count=panels,
+            panel_starts=np.arange(panels + 1) * vectors // panels * self._lanes,
+            activation=CODES[network.activation if is_hidden else network.output],
+            learns_biases=network.biases is not None,
+            penalties=np.zeros(panels * -(-fan_in // layout.BLOCK_ROWS)),
+        )
+
+    def _may_skip(self, index: int) -> bool:
+        return min(self.network.sizes[index : index + 2]) >= _SKIPS_FROM
+
+    def _matrix(self, columns: int, skips: bool) -> Matrix:
+        # An odd number of cache lines a row spreads a column over all of the cache's sets.
+        line = _CACHE_LINE // self.dtype.itemsize
+        stride = (-(-columns // line) | 1) * line
+        return Matrix(
+            self.dtype,
+            values=self._zeros(self._rows * stride),
+            columns=columns,
+            stride=stride,
+            masks=np.zeros(self._rows * _words(columns), np.uint64),
+            words=_words(columns) if skips else 0,
+        )
+
+    def _parameters(self, count: int) -> Parameters:
+        return Parameters(self.dtype, **{field: self._zeros(count) for field in Parameters.fields})
+
+    def _padded(self, count: int) -> int:
+        return -(-count // self._lanes) * self._lanes
+
+    def _zeros(self, count: int) -> np.ndarray:
+        """Zeros that start on a cache line. Pages that are never touched take no memory."""
+        block = np.zeros(count + _CACHE_LINE, self.dtype)
+        start = -block.ctypes.data % _CACHE_LINE // self.dtype.itemsize
+        return block[start : start + count]
+
+
+def _words(bits: int) -> int:
+    return -(-bits // WORD)
