@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from brisknet.data.tables.cells import Parsed, Spelling
     from brisknet.data.tables.frames import as_table
     from brisknet.data.tables.matching import BLANK, UNSEEN, match_text
-    from brisknet.data.tables.reading import read_table
+    from brisknet.data.tables.reading import is_large, join_tables, read_batches, read_table, shards
     from brisknet.data.tables.table import Table
     from brisknet.data.tables.writing import write_csv
 
@@ -21,8 +21,12 @@ __all__ = [
     "Table",
     "TableOptions",
     "as_table",
+    "is_large",
+    "join_tables",
     "match_text",
+    "read_batches",
     "read_table",
+    "shards",
     "write_csv",
 ]
 

@@ -138,5 +138,7 @@ def _midnights(parts: pl.DataFrame) -> pl.Series:
     year = np.where(year < 100, (year + 31) % 100 + 1969, year)  # as POSIX reads two digits
     months = ((year - 1970) * 12 + month.fill_null(1).to_numpy() - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
-    real = month.is_between(1, 12).fill_null(False).to_numpy() & (days.astype(months.dtype) == months)
+    real = month.is_between(1, 12).fill_null(False).to_numpy() & (
+        days.astype(months.dtype) == months
+    )
     return pl.Series(np.where(real, days.astype(np.int64) * 86400.0, np.nan), nan_to_null=True)

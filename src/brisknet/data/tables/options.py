@@ -9,7 +9,7 @@ SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ":
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Overrides for the reader's guesses, and two hints that make the guesses surer."""
+    """Overrides for the reader's guesses, and hints that make the guesses surer."""
 
     header: bool | None = None
     separator: str | None = None  # one character, or its name: "tab", "semicolon"...
@@ -22,6 +22,7 @@ class TableOptions:
 
     targets: tuple[str, ...] = ()  # the columns to be predicted
     expected: tuple[str, ...] = ()  # at prediction: every column of the training table
+    code_page: str | None = None  # at prediction: the training table's `guesses["code page"]`
 
     def __post_init__(self) -> None:
         if self.separator is not None:

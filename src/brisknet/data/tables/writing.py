@@ -15,8 +15,9 @@ def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     for position, frame in enumerate(frames):
         names = _as_text(pl.Series(frame.columns))
         safe = pl.DataFrame(
-            (_as_text(cells) if cells.dtype in (pl.String, pl.Categorical, pl.Enum) else cells)
-            .alias(name)
+            (
+                _as_text(cells) if cells.dtype in (pl.String, pl.Categorical, pl.Enum) else cells
+            ).alias(name)
             for name, cells in zip(names, frame.iter_columns(), strict=True)
         )
         file.write(safe.write_csv(include_header=position == 0).encode())

@@ -1,0 +1,200 @@
+"""Finding where a table starts, and whether its first row names the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from brisknet.data.tables.cells import MISSING, quoted
+from brisknet.data.tables.naming import expected_layouts, loosely, numbered
+from brisknet.data.tables.numbers import is_number
+from brisknet.data.tables.options import TableOptions
+from brisknet.data.tables.splitting import filled_width
+from brisknet.errors import InputError
+
+SAMPLE_ROWS = 200
+
+Row = list[str]
+
+_DATE = re.compile(r"\d{1,4}[-/.年 ]\w{1,9}[-/.月 ]\d{1,4}|\w{3,9}\.? \d\d?,? \d{4}|\d\d?:\d\d")
+_RULE = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    body: list[Row]  # the first few rows
+    first_line: int | None  # that of the first row under the header, if there is one
+    remarks: list[str]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date, which the name of a column seldom is."""
+    return is_number(cell) or _DATE.match(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING and not is_value(cell) and cell.lower().strip("+-") != "inf"
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of cells in a row, rows of one cell aside if they are titles."""
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width] * min(width, 8), width))
+
+
+def find_layout(sample: Sequence[tuple[int, Row]], options: TableOptions, source: str) -> Layout:
+    """Study a file's first rows, each with the number of its line."""
+    kept = [
+        (line, [cell.strip() for cell in cells])
+        for line, cells in sample
+        if line > (options.skip_lines or 0) and filled_width(cells)
+    ]
+    if not kept:
+        raise InputError(f"{source} is empty.")
+    lines, rows = [line for line, _ in kept], [cells for _, cells in kept]
+    start = _count_titles(rows, options) if options.skip_lines is None else 0
+    remarks = []
+    if start:
+        title = " ".join(filter(None, rows[0]))
+        remarks.append(
+            f"Left out what stands above line {lines[start]} of {source} ({quoted(title)}) as a "
+            "title. --skip-lines overrules that."
+        )
+    header = None
+    if _has_header(rows[start], rows[start + 1 :], options, f"{source}, line {lines[start]}"):
+        header = [re.sub(r"^# *(?=\w+$)|^# ", "", rows[start][0]), *rows[start][1:]]
+        start += 1
+        if start < len(rows) and all(map(_RULE.fullmatch, filter(None, rows[start]))):
+            start += len(rows[start]) == len(header) and all(rows[start][1:-1])
+    return Layout(header, rows[start:], lines[start] if start < len(rows) else None, remarks)
+
+
+def _count_titles(rows: list[Row], options: TableOptions) -> int:
+    """The number of rows of titles, comments and "key, value" notes above the table."""
+    width = usual_width(rows)
+    hints = {loosely(name) for name in (*options.targets, *options.expected)}
+    fullest = max(sum(map(bool, row)) for row in rows if len(row) == width)
+    count = 0  # rows that are titles whatever follows them
+    for position, row in enumerate(rows[:-1]):
+        filled = [cell for cell in row if cell]
+        if position == count and _is_title(row, rows[position + 1 :], fullest, hints):
+            count += 1
+        elif position and len(filled) * 2 > fullest and all(map(is_word, filled)):
+            # Names over numbers: what came before is a preamble, if it is sparse or prose.
+            below = rows[position + 1 :]
+            if all(_is_preamble(above, width, fullest, hints) for above in rows[count:position]):
+                return position if any(_clashes(row, below)) else count
+        elif len(row) == width and len(filled) > 2 and not all(map(is_word, filled)) and position:
+            break
+    return count
+
+
+def _is_title(row: Row, below: list[Row], fullest: int, hints: set[str]) -> bool:
+    first, width = row[0], usual_width(below)
+    if first.startswith(("#", "//")) and (len(row) != width or below[0][0].startswith("#")):
+        return not below[0][0][1:2].isalnum() or len(row) != width
+    filled = [cell for cell in row if cell]
+    if len(filled) > 1 and first != "sep=":
+        return False
+    if fullest == 1:  # one column: a title is told from a header only by standing over one
+        return len(below) > 1 and is_word(filled[0]) and any(_clashes(below[0], below[1:]))
+    if loosely(filled[0]) in hints or (fullest == 2 and len(row) == 2 and not first):
+        return False
+    if len(row) == 1:
+        return not is_number(first) and (fullest > 2 or not _is_short_header(first, below))
+    # Padded to the table's width, it could be a row with one cell filled.
+    return is_word(filled[0]) and (" " in filled[0] or not any(map(is_value, below[0])))
+
+
+def _is_short_header(name: str, below: list[Row]) -> bool:
+    """R leaves the column of row names out of its header."""
+    return " " not in name and is_word(below[0][0]) and any(map(is_value, below[0]))
+
+
+def _is_preamble(row: Row, width: int, fullest: int, hints: set[str]) -> bool:
+    filled = [cell for cell in row if cell]
+    if len(row) == width and hints & set(map(loosely, filled)):
+        return False
+    sparse = len(filled) * 2 <= fullest or (len(filled) == 2 and filled[0].endswith(":"))
+    return sparse or len(row) != width or (len(filled) < fullest and not all(map(is_word, filled)))
+
+
+def _clashes(row: Row, below: list[Row]) -> list[bool]:
+    """For each column of values, whether this row has a word there."""
+    return [is_word(cell) for cell, column in _columns(row, below) if cell and _are_values(column)]
+
+
+def _columns(row: Row, below: list[Row]) -> list[tuple[str, Sequence[str]]]:
+    """A row's cells, each with a few of those under it: of a wide row, just the two ends."""
+    others = [cells for cells in below[:30] if cells != row]
+    pairs = list(zip(row, zip_longest(*others, fillvalue=""), strict=False))
+    return pairs if len(pairs) <= 40 else pairs[:20] + pairs[-20:]
+
+
+def _are_values(column: Sequence[str]) -> bool:
+    return sum(map(is_value, column)) > sum(map(is_word, column))
+
+
+def _has_header(first: Row, below: list[Row], options: TableOptions, place: str) -> bool:
+    if options.header is not None:
+        return options.header
+    if (known := _header_by_hints(first, below, options)) is not None:
+        return known
+    if _is_scale(first, below):
+        return True
+    clashes = _clashes(first, below)
+    if any(clashes):
+        if sum(clashes) * 2 < len(clashes):
+            word = next(
+                c for c, cells in _columns(first, below) if is_word(c) and _are_values(cells)
+            )
+            raise InputError(
+                f"{place} could be a header or data: it has numbers, but also {quoted(word)} above "
+                "numbers. Pass --header, or correct the cell and pass --no-header."
+            )
+        return True
+    if clashes or any(map(is_value, first)):
+        return False
+    # All is text. A category comes round again in its column, and a name does not.
+    return not any(cell and cell in column for cell, column in _columns(first, below[:30])) and (
+        not any(cells[-1] == first[-1] != "" for cells in below if cells != first)
+    )
+
+
+def _header_by_hints(first: Row, below: list[Row], options: TableOptions) -> bool | None:
+    """Settle the matter by the names that the user or the model expects, if they do."""
+    cells = set(map(loosely, first))
+    names = set(map(loosely, options.expected or options.targets))
+    shared = cells & names
+    if options.expected:
+        if any(map(is_word, shared)) and len(shared) * 2 >= min(len(cells), len(names)):
+            return True
+        if len(shared) >= max(2, len(names) - len(options.targets)):
+            return True
+        unnamed = list(options.expected) == numbered(len(options.expected))
+        if unnamed and len(first) in expected_layouts(options):
+            return any(_clashes(first, below)) or _is_scale(first, below)
+        return None
+    recurs = any(loosely(cell) in shared for row in below[:9] if row != first for cell in row[-1:])
+    return True if any(map(is_word, shared)) and not recurs else None
+
+
+def _is_scale(first: Row, below: list[Row]) -> bool:
+    """Whether numbers name the columns: 0, 1, 2, 3 from pandas, or years, or wavelengths."""
+    steps = [float(cell) for cell in first if re.fullmatch(r"\d+(\.\d+)?", cell)]
+    if len(steps) < 2 or len(steps) + 3 < len(first):
+        return False
+    gaps = {round(after - before, 6) for before, after in pairwise(steps)}
+    if len(gaps) > 1 or not (gap := gaps.pop()) or not below:
+        return False
+    above = [cell for cell in first if is_number(cell)]
+    under = [cell for row in below[:9] for cell in row[-len(above) :] if is_number(cell)]
+    if steps[0] == 0 and gap == 1:
+        decimals = sum("." in cell for cell in under) * 2 >= len(under)
+        return "." not in "".join(above) and (len(steps) > 3 or not first[0] or decimals)
+    # A row of data would be followed by others of its size.
+    alike = sum(abs(len(cell.split(".")[0]) - len(above[0].split(".")[0])) < 1 for cell in under)
+    years = gap == 1 and 1900 <= steps[0] <= 2100
+    return len(steps) > 7 or (years and (alike * 2 < len(under) or any(_clashes(first, below))))
