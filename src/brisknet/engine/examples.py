@@ -16,7 +16,7 @@ class Rows:
 
     def __init__(self, values: Any, scale: float = 1.0, offset: float = 0.0) -> None:
         self.is_sparse = hasattr(values, "tocsr")
-        self.values = values if self.is_sparse else np.asarray(values)
+        self.values: Any = values if self.is_sparse else np.asarray(values)
         self.scale, self.offset = scale, offset
         if self.values.ndim != 2 or self.values.dtype.kind not in "biuf":
             raise InputError(

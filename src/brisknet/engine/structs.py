@@ -44,9 +44,10 @@ class Struct:
         cls.fields = {name: (slot, kind) for slot, (name, kind) in declared}
 
     def __init__(self, dtype: np.dtype, /, **values: Any) -> None:
+        struct: Any = type(self)
         slots = np.zeros(len(self.fields), np.int64)
         vars(self).update(_dtype=dtype, _slots=slots, _address=slots.ctypes.data)
-        vars(self)["_numba_type_"] = _struct_type(self.__class__, dtype)
+        vars(self)["_numba_type_"] = _struct_type(struct, dtype)
         self.set(**values)
 
     def set(self, **values: Any) -> None:

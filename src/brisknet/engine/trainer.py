@@ -172,7 +172,9 @@ class Trainer:
         shapes = [array.shape for array in self.network.parameters]
         for field in _FIELDS:
             arrays = [state.get(f"{field}.{index}", np.empty(0)) for index in range(len(shapes))]
-            if [array.shape for array in arrays] != shapes or np.shape(state.get("tally")) != (3,):
+            if [array.shape for array in arrays] != shapes or np.shape(state.get("tally", ())) != (
+                3,
+            ):
                 raise InputError("The optimiser's saved state does not fit this network.")
             self._packed.write(field, arrays)
         self.reset_loss()
