@@ -45,7 +45,7 @@ class TextbookTrainer:
         rows = min(_WORK_PER_CALL // self.network.weight_count, _MOST_ROWS_PER_CALL)
         rows = _rounded_up(rows + 1, lesson.block)
         for start in range(0, len(order), rows):
-            part = examples[order[start : start + rows]]
+            part = examples[_as_slice(order[start : start + rows])]
             weights = np.ones(len(part)) if part.weights is None else part.weights
             lesson.rates = np.multiply(rates[start : start + rows], weights, dtype=np.float64)
             lesson.targets = np.ascontiguousarray(self._targets(part), dtype)
@@ -99,6 +99,11 @@ class TextbookTrainer:
             ink = np.ascontiguousarray(values - blank if blank else values, self.network.dtype)
             lesson.set(are_bytes=False, reals=ink)
         lesson.set(rows=len(values), scale=rows.scale, floor=rows.offset + rows.scale * blank)
+
+
+def _as_slice(rows: np.ndarray) -> slice | np.ndarray:
+    """Rows in file order need not be copied."""
+    return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
 
 
 def _copy(sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> None:
