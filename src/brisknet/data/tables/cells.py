@@ -14,6 +14,8 @@ MISSING = frozenset(
     | {"#num!", "#ref!", "#null!", "#name?"}
 )
 
+_INVISIBLE = {"\xa0": " ", "\0": "", "\u200b": "", "\ufeff": ""}
+
 Spelling = dict[str, Any]
 
 
@@ -39,6 +41,12 @@ def refuse(faulty: pl.Series, problem: str, *, stray: bool = False) -> None:
     """Complain of the first cell that is marked faulty, if there is one."""
     if faulty.any():
         raise CellError(faulty.arg_true()[0], problem, stray=stray)
+
+
+def trimmed(cells: pl.Series) -> pl.Series:
+    """Text less its padding and what cannot be seen, and null where nothing else is left."""
+    visible = pl.first().str.replace_many(_INVISIBLE).str.strip_chars()
+    return cells.to_frame().select(pl.when(visible != "").then(visible)).to_series()
 
 
 def is_missing(cells: pl.Series) -> pl.Series:

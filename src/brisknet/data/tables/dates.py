@@ -1,4 +1,4 @@
-"""Dates and times as people write them: 2024-01-31, 31.1.24, Jan 31st 2024 2:30 pm, 2024年1月31日."""
+"""Dates and times as people write them: 2024-01-31, 31.1.24, Jan 31st 2024 2:30 pm."""
 
 import numpy as np
 import polars as pl
@@ -92,6 +92,9 @@ def parse_dates(cells: pl.Series, *, forced: bool | None, presumed: bool | None)
             return Parsed(seconds(moments).to_numpy(), {"day_first": forced})
 
     day, month = both_orders(cells)
+    # A spreadsheet that has lost a date's format shows its count of days since 1900.
+    serials = cells.str.extract(r"^([1-7][0-9]{4}(?:\.[0-9]+)?)$").cast(pl.Float64)
+    day, month = (order.fill_null((serials - 25569) * 86400) for order in (day, month))
     refuse(day.is_null() & month.is_null() & ~is_missing(cells), "is not a date", stray=True)
     lead = month.null_count() - day.null_count()
     day_first = forced if forced is not None else lead > 0 if lead else presumed

@@ -3,13 +3,14 @@
 import codecs
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import polars as pl
 
 from brisknet.data.tables.layout import SAMPLE_ROWS, Layout, Row, find_layout, usual_width
-from brisknet.data.tables.naming import check_width, expected_layouts, loosely
+from brisknet.data.tables.naming import check_width, expected_layouts, hinted_names, loosely
 from brisknet.data.tables.numbers import is_number
 from brisknet.data.tables.options import SEPARATOR_NAMES, TableOptions
 from brisknet.data.tables.splitting import NO_SEPARATOR, ColumnTypes, filled_width, records, split
@@ -35,6 +36,10 @@ def read_delimited(path: Path, options: TableOptions, block_size: int) -> Iterat
     if re.match(r'\s*(<!doctype|<html|<\?xml|\[?\s*\{\s*")', text[:200], re.IGNORECASE):
         raise InputError(f"{path.name} holds HTML, XML or JSON. Save the table as CSV or Parquet.")
 
+    if declared := re.match(r'"?sep=(.)"?\n', text):  # a first line that Excel obeys
+        text = text[declared.end() - 1 :]
+        options = replace(options, separator=options.separator or declared[1])
+
     skipped = options.skip_lines or 0
     head = _head(_after(text, skipped))
     separator = options.separator or _guess_separator(head, options)
@@ -43,8 +48,6 @@ def read_delimited(path: Path, options: TableOptions, block_size: int) -> Iterat
     check_width(max((len(cells) for _, cells in sample), default=0), path.name)
     layout = find_layout(sample, options, path.name)
     line = layout.first_line
-    if line is None:
-        raise InputError(f"{path.name} has a header, but no rows under it.")
 
     guesses = {"encoding": encoding, "separator": SEPARATOR_NAMES.get(separator, separator)}
     if separator == NO_SEPARATOR:
@@ -94,18 +97,18 @@ def _guess_separator(head: str, options: TableOptions) -> str:
     lines = [line.strip() for line in head.split("\n") if line.strip()]
     if not lines or _is_one_column(lines, options):
         return NO_SEPARATOR
-    scores = {}
+    scores: dict[str, float] = {}
     for mark in SEPARATOR_NAMES:
         if mark in head and (mark != " " or max(scores.values(), default=0) < 0.5):
             rows = [cells for _, cells in records(_regular(head, mark), mark) if any(cells)]
-            scores[mark] = _score(rows, mark, options) if rows else 0
+            scores[mark] = _score(rows, mark, options) if rows else 1
     best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
     return best if scores.get(best, 0) > 0 else NO_SEPARATOR
 
 
 def _is_one_column(lines: list[str], options: TableOptions) -> bool:
     """Whether the commas or spaces in these lines lie within numbers, such as 1,5."""
-    if lines[0].lower().startswith("sep=") or not all(map(is_number, lines[1:])):
+    if not all(map(is_number, lines[1:])):
         return False
     if is_number(lines[0]):
         return 1 in expected_layouts(options) and 2 not in expected_layouts(options)
@@ -120,7 +123,7 @@ def _score(rows: list[Row], mark: str, options: TableOptions) -> float:
     cells = [cell.strip() for row in regular[:20] for cell in row[:20]]
     clean = sum(is_number(cell) or not _OTHER_SEPARATOR.search(cell) for cell in cells)
     score = len(regular) / len(rows) * (0.05 + clean / len(cells))
-    hints = set(map(loosely, (*options.targets, *options.expected)))
+    hints = hinted_names(options)
     named = any(loosely(cell) in hints for row in regular[:3] for cell in (*row[:20], row[-1]))
     if mark == " ":  # spaces also part words, so only a table of numbers or a known name counts
         numeric = sum(map(is_number, cells)) * 2 >= len(cells)

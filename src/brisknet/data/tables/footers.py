@@ -13,13 +13,13 @@ from brisknet.data.tables.splitting import Grid
 MAX_FOOTER = 30
 
 _TOTAL = re.compile(
-    r"(?:(?:grand |sub)?totals?|sum|summe|gesamt\w*|totale|totaal|somme|suma|итого|合计|总计|合計|總計)"
-    r"(?:\W.{0,25})?",
+    r"(?:(?:grand |sub)?totals?|sum|summe|gesamt\w*|totale|totaal|somme|suma|итого"
+    r"|合计|总计|合計|總計)(?:\W.{0,25})?",
     re.IGNORECASE,
 )
 _AVERAGE = re.compile(r"(?:average|avg|mean|mittelwert|moyenne|平均值?)\W*", re.IGNORECASE)
 _NOTE = re.compile(
-    r"[#*©†(\x1a]|(?:sources?|notes?|quelle|注|备注|来源)\s*\d*[:\uff1a]|end of |"
+    r"[#*©†(`\x1a]|(?:sources?|notes?|quelle|注|备注|来源)\s*\d*[:\uff1a]|end of |"
     r"(?:generated|exported|printed|created|downloaded|updated)\b|\d+ (?:rows|records)",
     re.IGNORECASE,
 )
@@ -106,8 +106,10 @@ def _adds_up(grid: Grid, at: int, unlabelled: bool) -> bool:
         # A mean often stands under a total, which must then be left out of it.
         means = [] if unlabelled else [above.mean(), above[:-1].mean()]
         is_sum = np.isclose(value, above.sum(), rtol=1e-4) and value > above.max()
+        # The sum may take in rows of an earlier batch, or ones that were filtered out.
+        is_sum |= not unlabelled and value > above.sum() > 1.5 * above.max() > 0
         matches.append(is_sum or np.isclose(value, means, rtol=2e-3).any())
-    return bool(matches) and (all(matches) if unlabelled else sum(matches) * 2 >= len(matches))
+    return bool(matches) and bool(np.mean(matches) >= (1 if unlabelled else 0.5))
 
 
 def _numeric_columns(cells: pl.DataFrame) -> Iterator[np.ndarray]:

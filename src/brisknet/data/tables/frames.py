@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from brisknet.data.tables.naming import check_width, header_names, positional_names
+from brisknet.data.tables.naming import (
+    check_width,
+    expected_layouts,
+    header_names,
+    positional_names,
+)
 from brisknet.data.tables.options import TableOptions
 from brisknet.data.tables.table import Table, places
 from brisknet.errors import InputError
@@ -17,7 +22,7 @@ def as_table(data: Any, options: TableOptions | None = None, name: str = "the da
     if isinstance(data, Table):
         return data
     options = options or TableOptions()
-    header, columns = _columns(data)
+    header, columns = _columns(_as_one_row(data, options))
     check_width(len(columns), name)
     if len({len(cells) for cells in columns}) > 1:
         raise InputError(f"The columns of {name} differ in length.")
@@ -28,6 +33,16 @@ def as_table(data: Any, options: TableOptions | None = None, name: str = "the da
     frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
     rows = places(f"{name}, row", np.arange(1, frame.height + 1))
     return Table(frame, name, rows, header is not None, {}, tuple(remarks), options)
+
+
+def _as_one_row(data: Any, options: TableOptions) -> Any:
+    """A flat list or Series is a column, unless it is just as long as a row should be."""
+    is_flat = isinstance(data, list | tuple) or getattr(data, "ndim", 0) == 1
+    layouts = expected_layouts(options)
+    if not is_flat or 1 in layouts or len(data) not in layouts or not all(map(_is_single, data)):
+        return data
+    is_named = hasattr(data, "iloc") and data.index.dtype.kind != "i"
+    return [dict(data)] if is_named else [list(data)]
 
 
 def _columns(data: Any) -> tuple[Sequence[Any] | None, list[pl.Series]]:

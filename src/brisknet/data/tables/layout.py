@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from brisknet.data.tables.cells import MISSING, quoted
-from brisknet.data.tables.naming import expected_layouts, loosely, numbered
+from brisknet.data.tables.naming import expected_layouts, hinted_names, loosely, trained_unnamed
 from brisknet.data.tables.numbers import is_number
 from brisknet.data.tables.options import TableOptions
 from brisknet.data.tables.splitting import filled_width
@@ -21,11 +21,15 @@ _DATE = re.compile(r"\d{1,4}[-/.年 ]\w{1,9}[-/.月 ]\d{1,4}|\w{3,9}\.? \d\d?,? 
 _RULE = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
 
 
+class NoRowsError(InputError):
+    """A file with nothing in it, which is no fault in one shard of many."""
+
+
 @dataclass(frozen=True)
 class Layout:
     header: Row | None
     body: list[Row]  # the first few rows
-    first_line: int | None  # that of the first row under the header, if there is one
+    first_line: int  # where the body starts
     remarks: list[str]
 
 
@@ -52,7 +56,7 @@ def find_layout(sample: Sequence[tuple[int, Row]], options: TableOptions, source
         if line > (options.skip_lines or 0) and filled_width(cells)
     ]
     if not kept:
-        raise InputError(f"{source} is empty.")
+        raise NoRowsError(f"{source} is empty.")
     lines, rows = [line for line, _ in kept], [cells for _, cells in kept]
     start = _count_titles(rows, options) if options.skip_lines is None else 0
     remarks = []
@@ -64,61 +68,56 @@ def find_layout(sample: Sequence[tuple[int, Row]], options: TableOptions, source
         )
     header = None
     if _has_header(rows[start], rows[start + 1 :], options, f"{source}, line {lines[start]}"):
-        header = [re.sub(r"^# *(?=\w+$)|^# ", "", rows[start][0]), *rows[start][1:]]
+        header = [rows[start][0].removeprefix("# "), *rows[start][1:]]  # as NumPy writes one
         start += 1
-        if start < len(rows) and all(map(_RULE.fullmatch, filter(None, rows[start]))):
-            start += len(rows[start]) == len(header) and all(rows[start][1:-1])
-    return Layout(header, rows[start:], lines[start] if start < len(rows) else None, remarks)
+        if start < len(rows) and _is_subheading(rows[start], rows[start + 1 :]):
+            remarks.append(f"Left out line {lines[start]} of {source}, as part of the header.")
+            start += 1
+    if start == len(rows):
+        raise NoRowsError(f"{source} has a header, but no rows under it.")
+    return Layout(header, rows[start:], lines[start], remarks)
 
 
 def _count_titles(rows: list[Row], options: TableOptions) -> int:
     """The number of rows of titles, comments and "key, value" notes above the table."""
-    width = usual_width(rows)
-    hints = {loosely(name) for name in (*options.targets, *options.expected)}
+    width, hints = usual_width(rows), hinted_names(options)
     fullest = max(sum(map(bool, row)) for row in rows if len(row) == width)
-    count = 0  # rows that are titles whatever follows them
-    for position, row in enumerate(rows[:-1]):
-        filled = [cell for cell in row if cell]
-        if position == count and _is_title(row, rows[position + 1 :], fullest, hints):
-            count += 1
-        elif position and len(filled) * 2 > fullest and all(map(is_word, filled)):
-            # Names over numbers: what came before is a preamble, if it is sparse or prose.
-            below = rows[position + 1 :]
-            if all(_is_preamble(above, width, fullest, hints) for above in rows[count:position]):
-                return position if any(_clashes(row, below)) else count
-        elif len(row) == width and len(filled) > 2 and not all(map(is_word, filled)) and position:
-            break
-    return count
+    sure = 0  # lone titles and comments, which go even if no header follows
+    for position, row in enumerate(rows):
+        filled, below = [cell for cell in row if cell], rows[position + 1 :]
+        if hints and len(row) == width and not hints.isdisjoint(map(loosely, filled)):
+            return position if all(map(is_word, filled)) else sure
+        if below and _is_title(row, below, width, fullest):
+            sure += sure == position
+        elif len(row) == width and len(filled) * 2 > fullest and not filled[0].endswith(":"):
+            is_header = all(map(is_word, filled)) and any(_clashes(row, below))
+            return position if is_header else sure
+    return sure
 
 
-def _is_title(row: Row, below: list[Row], fullest: int, hints: set[str]) -> bool:
-    first, width = row[0], usual_width(below)
-    if first.startswith(("#", "//")) and (len(row) != width or below[0][0].startswith("#")):
-        return not below[0][0][1:2].isalnum() or len(row) != width
+def _is_title(row: Row, below: list[Row], width: int, fullest: int) -> bool:
+    is_above_names = all(map(is_word, filter(None, below[0]))) and any(
+        _clashes(below[0], below[1:])
+    )
+    if row[0].startswith(("#", "//")):
+        return len(row) != width or is_above_names or below[0][0].startswith("# ")
+    if not row[0] or filled_width(row) > 1 or is_number(row[0]):
+        return False
+    if fullest == 1:
+        return is_above_names
+    # Padded to the table's width, it may instead be a row with one cell filled.
+    return len(row) == 1 or " " in row[0] or not any(map(is_value, below[0]))
+
+
+def _is_subheading(row: Row, below: list[Row]) -> bool:
+    """Whether the row under a header is a ruled line, or gives the columns' units."""
     filled = [cell for cell in row if cell]
-    if len(filled) > 1 and first != "sep=":
+    if len(filled) > 1 and all(map(_RULE.fullmatch, filled)):
+        return True
+    clashes = _clashes(row, below)
+    if not any(clashes) or any(map(is_value, filled)):
         return False
-    if fullest == 1:  # one column: a title is told from a header only by standing over one
-        return len(below) > 1 and is_word(filled[0]) and any(_clashes(below[0], below[1:]))
-    if loosely(filled[0]) in hints or (fullest == 2 and len(row) == 2 and not first):
-        return False
-    if len(row) == 1:
-        return not is_number(first) and (fullest > 2 or not _is_short_header(first, below))
-    # Padded to the table's width, it could be a row with one cell filled.
-    return is_word(filled[0]) and (" " in filled[0] or not any(map(is_value, below[0])))
-
-
-def _is_short_header(name: str, below: list[Row]) -> bool:
-    """R leaves the column of row names out of its header."""
-    return " " not in name and is_word(below[0][0]) and any(map(is_value, below[0]))
-
-
-def _is_preamble(row: Row, width: int, fullest: int, hints: set[str]) -> bool:
-    filled = [cell for cell in row if cell]
-    if len(row) == width and hints & set(map(loosely, filled)):
-        return False
-    sparse = len(filled) * 2 <= fullest or (len(filled) == 2 and filled[0].endswith(":"))
-    return sparse or len(row) != width or (len(filled) < fullest and not all(map(is_word, filled)))
+    return sum(clashes) > 1 or len(filled) == len(clashes) < len(row) or filled[-1][0] in "(["
 
 
 def _clashes(row: Row, below: list[Row]) -> list[bool]:
@@ -126,7 +125,7 @@ def _clashes(row: Row, below: list[Row]) -> list[bool]:
     return [is_word(cell) for cell, column in _columns(row, below) if cell and _are_values(column)]
 
 
-def _columns(row: Row, below: list[Row]) -> list[tuple[str, Sequence[str]]]:
+def _columns(row: Row, below: list[Row]) -> list[tuple[str, tuple[str, ...]]]:
     """A row's cells, each with a few of those under it: of a wide row, just the two ends."""
     others = [cells for cells in below[:30] if cells != row]
     pairs = list(zip(row, zip_longest(*others, fillvalue=""), strict=False))
@@ -173,8 +172,7 @@ def _header_by_hints(first: Row, below: list[Row], options: TableOptions) -> boo
             return True
         if len(shared) >= max(2, len(names) - len(options.targets)):
             return True
-        unnamed = list(options.expected) == numbered(len(options.expected))
-        if unnamed and len(first) in expected_layouts(options):
+        if len(first) in expected_layouts(options) and (trained_unnamed(options) or not below):
             return any(_clashes(first, below)) or _is_scale(first, below)
         return None
     recurs = any(loosely(cell) in shared for row in below[:9] if row != first for cell in row[-1:])

@@ -17,6 +17,11 @@ def loosely(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def hinted_names(options: TableOptions) -> set[str]:
+    """The names that a header is likely to hold, written `loosely`."""
+    return set(map(loosely, (*options.targets, *options.expected)))
+
+
 def check_width(width: int, source: str) -> None:
     if width > MAX_COLUMNS:
         raise InputError(f"{source} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
@@ -28,6 +33,9 @@ def header_names(header: Sequence[str], options: TableOptions) -> tuple[list[str
         " ".join(cell.replace("\ufeff", "").split()) or f"column_{position}"
         for position, cell in enumerate(header, 1)
     ]
+    layout = expected_layouts(options).get(len(header))
+    if layout and trained_unnamed(options) and set(layout).isdisjoint(written[1:] or written):
+        return layout, ["The model was trained with no header, so columns are matched in order."]
     taken, seen = set(written), Counter[str]()
     names, repeats = [], []
     for name in written:
@@ -53,8 +61,8 @@ def expected_layouts(options: TableOptions) -> dict[int, list[str]]:
     return {len(names): names for names in (features, list(options.expected)) if names}
 
 
-def numbered(width: int) -> list[str]:
-    return [f"column_{position}" for position in range(1, width + 1)]
+def trained_unnamed(options: TableOptions) -> bool:
+    return all(name.startswith("column_") or name in options.targets for name in options.expected)
 
 
 def positional_names(width: int, options: TableOptions, source: str) -> list[str]:
@@ -65,4 +73,4 @@ def positional_names(width: int, options: TableOptions, source: str) -> list[str
             f"{source} has {width:,} columns and no header to name them, but the model expects "
             f"{' or '.join(f'{count:,}' for count in layouts)}, in the order of the training data."
         )
-    return layouts.get(width) or numbered(width)
+    return layouts.get(width) or [f"column_{position}" for position in range(1, width + 1)]

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5, 1.234,5, 1 234, $12, (12), 12%, 12 kg."""
 
 import re
+import unicodedata
 
 import numpy as np
 import polars as pl
@@ -29,7 +30,11 @@ _DRESSED_RE = re.compile(_DRESSED)
 
 def is_number(cell: str) -> bool:
     """A quick look at one cell, for finding a table's layout."""
-    return _DRESSED_RE.match(cell.replace("\xa0", " ").replace("\N{MINUS SIGN}", "-")) is not None
+    return _DRESSED_RE.match(cell if cell.isascii() else _in_ascii(cell)) is not None
+
+
+def _in_ascii(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).translate(str.maketrans(_LOOKALIKES))
 
 
 def undress(cells: pl.Series) -> pl.DataFrame:

@@ -14,13 +14,14 @@ import polars as pl
 
 from brisknet.data.tables.delimited import read_delimited
 from brisknet.data.tables.frames import as_table
+from brisknet.data.tables.layout import NoRowsError
 from brisknet.data.tables.options import TableOptions
 from brisknet.data.tables.table import Table, listed, places
 from brisknet.data.tables.unpacking import check_unpacked_size, form_of, unpacked
 from brisknet.data.tables.workbooks import read_workbook
 from brisknet.errors import InputError
 
-# Past either of these, data is streamed. They are fixed so that a model never depends on the machine.
+# Past either, data is streamed. They are fixed, so that a model never depends on the machine.
 LARGE_CELLS = 20_000_000
 LARGE_BYTES = 512 << 20
 
@@ -45,7 +46,7 @@ def read_table(
 def read_batches(
     path: Location, options: TableOptions | None = None, *, share: float = 1
 ) -> Iterator[Table]:
-    """Read a table in order, as batches that have the same columns and a `share` of the usual size."""
+    """Read a table in order, as batches with the same columns and a `share` of the usual size."""
     options = options or TableOptions()
     files = shards(path)
     folder = Path(path).expanduser() if isinstance(path, str | os.PathLike) else files[0].parent
@@ -57,7 +58,7 @@ def read_batches(
         if first is not None:  # later shards may lack the header
             own = tuple(column for column in first.columns if column not in partition)
             hints = replace(options, expected=own)
-        for batch in _batches_of(file, hints, share):
+        for batch in _batches_of(file, hints, share, is_alone=len(files) == 1):
             batch = replace(batch, frame=batch.frame.with_columns(**partition), name=name)
             if first is None and len(batch):
                 first = batch.take(slice(0))
@@ -126,20 +127,28 @@ def _extent(file: Path) -> Iterator[tuple[int, int]]:
                 yield block.count(b"\n") or block.count(b"\r"), len(block)
 
 
-def _batches_of(file: Path, options: TableOptions, share: float) -> Iterator[Table]:
-    form = form_of(file)
-    if form == "workbook":
-        yield read_workbook(file, options)
-    elif form == "text":
-        yield from read_delimited(file, options, int(BATCH_BYTES * share))
-    else:
-        with _parquet(file) as scan:
-            scan = scan.drop(r"^__index_level_\d+__$", strict=False)  # pandas' row labels
-            step = max(16, int(BATCH_CELLS * share) // max(1, len(scan.collect_schema())))
-            for start in range(0, scan.select(pl.len()).collect().item(), step):
-                batch = as_table(scan.slice(start, step).collect(), options, file.name)
-                numbers = np.arange(len(batch)) + start + 1
-                yield replace(batch, places=places(f"{file.name}, row", numbers))
+def _batches_of(file: Path, options: TableOptions, share: float, is_alone: bool) -> Iterator[Table]:
+    try:
+        match form_of(file):
+            case "text":
+                yield from read_delimited(file, options, int(BATCH_BYTES * share))
+            case "parquet":
+                yield from _read_parquet(file, options, int(BATCH_CELLS * share))
+            case "workbook":
+                yield read_workbook(file, options)
+    except NoRowsError:
+        if is_alone:
+            raise
+
+
+def _read_parquet(file: Path, options: TableOptions, cells: int) -> Iterator[Table]:
+    with _parquet(file) as scan:
+        scan = scan.drop(r"^__index_level_\d+__$", strict=False)  # pandas' row labels
+        step = max(16, cells // max(1, len(scan.collect_schema())))
+        for start in range(0, scan.select(pl.len()).collect().item(), step):
+            batch = as_table(scan.slice(start, step).collect(), options, file.name)
+            numbers = np.arange(len(batch)) + start + 1
+            yield replace(batch, places=places(f"{file.name}, row", numbers))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from brisknet.data.tables import dates, numbers
-from brisknet.data.tables.cells import CellError, Parsed, Spelling, is_missing, quoted
+from brisknet.data.tables.cells import CellError, Parsed, Spelling, is_missing, quoted, trimmed
 from brisknet.data.tables.options import TableOptions
 from brisknet.errors import InputError
 
@@ -78,7 +78,7 @@ class Table:
                 f"{self.name}, column {quoted(column)} holds {cells.dtype}, not single values. "
                 "Leave it out with --ignore."
             )
-        return cells.cast(pl.String).str.strip_chars().replace("", None)
+        return trimmed(cells.cast(pl.String))
 
     def labels(self, column: str) -> pl.Series:
         """Like `text`, but among labels that are otherwise numbers, NA and its like are null."""
@@ -145,19 +145,18 @@ class Table:
     def matrix(self, columns: Sequence[str]) -> np.ndarray:
         """Many columns of numbers, row by row: uint8 if they fit, else float32 with NaN."""
         self.require(columns)
-        frame = self.frame[list(columns)]
-        frame = pl.DataFrame([self._as_numbers(cells) for cells in frame.iter_columns()])
+        frame = pl.DataFrame([self._as_numbers(self._cells(name)) for name in columns])
         if all(dtype == pl.UInt8 for dtype in frame.dtypes) and not any(frame.null_count().row(0)):
             return frame.to_numpy(order="c")
-        values = frame.cast(pl.Float32).to_numpy(order="c")
-        with np.errstate(invalid="ignore"):
-            small = values.astype(np.uint8)
-        return small if np.array_equal(small, values) else values
+        return frame.cast(pl.Float32).to_numpy(order="c")
 
     def _as_numbers(self, cells: pl.Series) -> pl.Series:
-        if cells.dtype.is_integer():
+        if cells.dtype == pl.UInt8:
             return cells
-        return pl.Series(cells.name, self.numbers(cells.name).values, dtype=pl.Float32)
+        values = self.numbers(cells.name).values
+        with np.errstate(invalid="ignore", over="ignore"):
+            small = values.astype(np.uint8)
+            return pl.Series(cells.name, small if (small == values).all() else values.astype("f4"))
 
     def _cells(self, column: str) -> pl.Series:
         if (cells := self.frame.get_column(column, default=None)) is None:

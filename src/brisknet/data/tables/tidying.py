@@ -61,8 +61,9 @@ class Tidier:
         return grid[np.flatnonzero(~drop)] if drop.any() else grid
 
     def _without_footer(self, grid: Grid) -> Grid:
-        count = self.options.skip_footer
-        if count is None and (count := count_footer(grid)):
+        asked = self.options.skip_footer
+        count = count_footer(grid) if asked is None else asked
+        if count and asked is None:
             first = next(cell for cell in grid.cells.row(-count) if str(cell or "").strip())
             self.remarks.append(
                 f"Left out {self.source} {grid.lines[-count]} ({quoted(first)})"
@@ -101,8 +102,8 @@ class Tidier:
             )
         named = min(width, len(self.header or self.names))
         raise InputError(
-            f"{place}, column {named + 1}: the row has {found} cells, not {named}. Put quotes round "
-            "any cell that holds the separator, or remove what follows column "
+            f"{place}, column {named + 1}: the row has {found} cells, not {named}. Put quotes "
+            "round any cell that holds the separator, or remove what follows column "
             f"{quoted(self.names[named - 1])}."
         )
 

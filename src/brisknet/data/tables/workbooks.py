@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from brisknet.data.tables.layout import SAMPLE_ROWS, find_layout
-from brisknet.data.tables.naming import loosely
+from brisknet.data.tables.naming import hinted_names, loosely
 from brisknet.data.tables.options import TableOptions
 from brisknet.data.tables.splitting import Grid
 from brisknet.data.tables.table import Table, listed
@@ -35,13 +35,12 @@ def read_workbook(path: Path, options: TableOptions) -> Table:
         ) from error
     head = cells.head(SAMPLE_ROWS + (options.skip_lines or 0)).fill_null("").rows()
     layout = find_layout(list(enumerate(map(list, head), 1)), options, path.name)
-    if layout.first_line is None:
-        raise InputError(f"{path.name} has a header, but no rows under it.")
     grid = Grid(cells, np.arange(1, cells.height + 1), np.full(cells.height, cells.width))
     tidier = Tidier(layout, options, path.name, "row", {"sheet": sheet})
     if len(book.sheet_names) > 1 and options.sheet is None:
         tidier.remarks.append(
-            f"Read the sheet {listed([sheet])} of {listed(book.sheet_names)}. --sheet chooses another."
+            f"Read the sheet {listed([sheet])} of {listed(book.sheet_names)}. "
+            "--sheet chooses another."
         )
     return tidier.table(grid[layout.first_line - 1 :], is_last=True)
 
@@ -61,7 +60,8 @@ def _check_size(path: Path) -> None:
             if columns * int(corner[2]) > MAX_SHEET_CELLS:
                 raise InputError(
                     f"A sheet of {path.name} reaches to cell {(corner[1] + corner[2]).decode()}, "
-                    f"and the limit is {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save as CSV."
+                    f"and the limit is {MAX_SHEET_CELLS:,} cells. "
+                    "Delete stray cells, or save it as CSV."
                 )
 
 
@@ -79,7 +79,7 @@ def _choose_sheet(book: Any, options: TableOptions, path: Path) -> tuple[str, pl
                 f"{path.name} has no sheet {listed([options.sheet])}, "
                 f"only {listed(book.sheet_names)}."
             )
-    hints = set(map(loosely, (*options.targets, *options.expected)))
+    hints = hinted_names(options)
 
     def merit(sheet: Any, cells: pl.DataFrame) -> tuple[bool, bool, int]:
         named = any(hints & set(map(loosely, filter(None, row))) for row in cells.head(20).rows())
