@@ -1,6 +1,8 @@
 """A set of equally sized pictures, and the scale of its pixels."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from math import isqrt, prod
 from typing import Any, Self
 
@@ -9,8 +11,9 @@ import numpy as np
 from brisknet.errors import InputError
 
 FULL_SCALES = (1.0, 16.0, 255.0, 65535.0)
-MAX_PICTURE_VALUES = 512 * 512 * 4
+MAX_PICTURE_VALUES = 1 << 20
 MAX_SET_BYTES = 4 << 30
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+(e[-+]?[0-9]{1,2})?)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +25,10 @@ class Pictures:
     full_scale: the value of a fully bright pixel, such as 255, 16 or 1.
     labels: one for each picture, as written, or None.
     source: what to call the pictures in a message.
-    names: the file that each came from, where each had its own.
+    identifiers: columns to echo beside predictions, such as each picture's file.
+    guesses, remarks: what the reader worked out, and what it left out or changed.
+    from_files: whether each was a picture file, whose scale is certain but whose paper is not.
+    resized: whether they were brought to one size.
     """
 
     pixels: np.ndarray
@@ -30,7 +36,11 @@ class Pictures:
     full_scale: float
     labels: np.ndarray | None = None
     source: str = "the pictures"
-    names: np.ndarray | None = None
+    identifiers: Mapping[str, np.ndarray] = field(default_factory=dict)
+    guesses: Mapping[str, str] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+    from_files: bool = False
+    resized: bool = False
 
     @classmethod
     def from_array(
@@ -48,7 +58,7 @@ class Pictures:
             raise InputError(
                 f"There are {len(array):,} pictures in {source}, but {len(labels):,} labels."
             )
-        check_size(array.shape, array.itemsize, source)
+        check_size(array.shape, min(array.itemsize, 4), source)
         array = _channels_last(array)
         shape = array.shape[1:] if array.ndim > 2 else flat_shape(array.shape[1])
         pixels = _narrowed(array.reshape(len(array), -1), source)
@@ -63,8 +73,16 @@ class Pictures:
             self,
             pixels=self.pixels[rows],
             labels=None if self.labels is None else self.labels[rows],
-            names=None if self.names is None else self.names[rows],
+            identifiers={name: values[rows] for name, values in self.identifiers.items()},
         )
+
+    def transposed(self) -> Self:
+        """Each picture mirrored in its diagonal."""
+        images = self.images.swapaxes(1, 2)
+        return replace(self, pixels=images.reshape(len(self), -1), shape=images.shape[1:])
+
+    def remarking(self, sentence: str) -> Self:
+        return replace(self, remarks=(*self.remarks, sentence))
 
     @property
     def images(self) -> np.ndarray:
@@ -84,6 +102,47 @@ def check_size(shape: tuple[int, ...], itemsize: int, source: str) -> None:
             f"The pictures in {source} would take {prod(shape) * itemsize / 2**30:,.1f} GB, "
             f"and the limit is {MAX_SET_BYTES >> 30} GB."
         )
+
+
+def looks_like_pictures(rows: np.ndarray, trust_size: bool = True) -> bool:
+    """Whether rows of numbers are flattened pictures, in which neighbouring pixels are alike.
+
+    With `trust_size`, 784 values that span a byte pass for MNIST, whatever they show.
+    """
+    shape = flat_shape(rows.shape[1])
+    if shape[0] < 8 or not len(rows) or rows.dtype.kind not in "buif":
+        return False
+    sample = rows[:: 1 + len(rows) // 500].astype(np.float32)
+    if not (np.isfinite(sample).all() and sample.min() >= -4 and sample.max() <= 255):
+        return False
+    if trust_size and shape == (28, 28) and sample.max() > 16 and not (sample % 1).any():
+        return True
+    images, far = sample.reshape(-1, *shape), shape[0] // 2
+    across, down, apart = (
+        np.abs(images - np.roll(images, shift, (1, 2))).mean()
+        for shift in ((0, 1), (1, 0), (0, far))
+    )
+    # A spectrum or a time series is smooth along the row, but not from one line to the next.
+    return bool(max(across, down) < 0.75 * apart)
+
+
+def typed_labels(labels: np.ndarray) -> np.ndarray:
+    """Labels as integers, where a file could only store them as text, floats or one-hot rows."""
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.dtype.kind == "S":
+        labels = np.char.decode(labels, errors="replace")
+    if labels.dtype == object and labels.ndim == 1:
+        texts = set(labels) - {None}
+        if all(isinstance(text, str) and _PLAIN_NUMBER.fullmatch(text) for text in texts):
+            labels = labels.astype(np.float64)
+    if labels.dtype.kind not in "iuf":
+        return labels
+    if labels.ndim == 2 and ((labels == 1).sum(axis=1) == 1).all() and labels.sum() == len(labels):
+        return labels.argmax(axis=1)
+    with np.errstate(invalid="ignore"):
+        whole = labels.astype(np.int64)
+    return whole if np.array_equal(whole, labels) else labels
 
 
 def describe_shape(shape: tuple[int, ...]) -> str:

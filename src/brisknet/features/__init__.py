@@ -49,7 +49,7 @@ class Encoder(Protocol):
     def adapt(self, data: Any) -> Any:
         """Turn what a user passed (a split, an array, a DataFrame) into what `encode` takes.
 
-        The result, Pictures or a Table, has `len` and `take(rows)`.
+        The result, such as Pictures or a Table, has `len`, `take(rows)` and `remarks`.
         """
 
     def encode(self, data: Any) -> Encoded:
@@ -73,6 +73,7 @@ class Encoder(Protocol):
 # Imported only when a model needs one: columns bring Polars with them.
 _ENCODERS = {
     "pixels": ("pixels", "PixelEncoder"),
+    "directions": ("directions", "DirectionEncoder"),
     "matrix": ("matrix", "MatrixEncoder"),
     "columns": ("columns", "ColumnEncoder"),
 }

@@ -1,8 +1,11 @@
 """What a fitter is asked to do, and what it hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
+
+from brisknet.fitting.session import Session
+from brisknet.fitting.watcher import Watcher
 
 if TYPE_CHECKING:
     from brisknet.model import Evaluation, Model
@@ -26,32 +29,26 @@ class ColumnOptions:
     time: str | None = None
 
 
-class Watcher:
-    """Hears how a run is going. This one says nothing; the command line's prints."""
-
-    def remark(self, sentence: str) -> None:
-        """Something that the user should know."""
-
-    def guesses(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-        """A short table of what was guessed about the data."""
-
-    def advance(self, fraction: float) -> None:
-        """How much of the whole run is done, from 0 to 1."""
-
-
 @dataclass(frozen=True)
 class Job:
     """One run of training.
 
     settings: the fields of Settings that the user set, which override the recipe's.
     start: a saved model to continue from, keeping its encoder and target.
+    has_test: whether the model will be scored on other data, so that no rows need be held out.
+    session: trains the fitter's runs, so that they can be watched, interrupted and resumed.
     """
 
     recipe: str = "default"
     settings: Mapping[str, Any] = field(default_factory=dict)
     columns: ColumnOptions = ColumnOptions()
-    watcher: Watcher = field(default_factory=Watcher)
     start: "Model | None" = None
+    has_test: bool = False
+    session: Session = field(default_factory=Session)
+
+    @property
+    def watcher(self) -> Watcher:
+        return self.session.watcher
 
 
 @dataclass(frozen=True)

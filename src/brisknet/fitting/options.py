@@ -1,0 +1,72 @@
+"""Sorting the keywords of `train` by what they govern: the file, its columns or the network."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from brisknet.data import Form
+from brisknet.data.tables import TableOptions
+from brisknet.errors import InputError
+from brisknet.fitting.job import ColumnOptions
+from brisknet.training.settings import Settings, choose_settings
+
+_HINTS = ("targets", "expected", "code_page")
+READING = [field.name for field in fields(TableOptions) if field.name not in _HINTS]
+COLUMNS = [field.name for field in fields(ColumnOptions)]
+SETTINGS = [field.name for field in fields(Settings)]
+_OTHERS = ["recipe", "form", "watch_test"]
+_CHOICES = {"task": ("classify", "regress", "multilabel"), "form": get_args(Form)}
+
+
+@dataclass(frozen=True)
+class Options:
+    """given: every keyword that the user set, as JSON values. The rest are its parts."""
+
+    given: dict[str, Any]
+    recipe: str
+    settings: dict[str, Any]
+    columns: ColumnOptions
+    reading: TableOptions
+    form: Form | None
+    watch_test: bool
+
+
+def parse_options(keywords: Mapping[str, Any]) -> Options:
+    """Check and sort keywords. One that is None counts as not given."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    _check_names(given)
+    recipe = given.get("recipe", "default")
+    chosen = {name: given[name] for name in SETTINGS if name in given}
+    checked = choose_settings(recipe, chosen)
+    settings = {name: getattr(checked, name) for name in chosen}
+    columns = {name: _column_option(name, given[name]) for name in COLUMNS if name in given}
+    reading = {name: given[name] for name in READING if name in given}
+    # Pictures have no columns to choose among or to fold by.
+    is_table = any(value for name, value in columns.items() if name not in ("target", "task"))
+    return Options(
+        given | settings | columns,
+        recipe,
+        settings,
+        ColumnOptions(**columns),
+        TableOptions(**reading, targets=columns.get("target", ())),
+        given.get("form", "table" if is_table or columns.get("target", ())[1:] else None),
+        given.get("watch_test", recipe in ("classic", "softmax")),
+    )
+
+
+def _check_names(given: Mapping[str, Any]) -> None:
+    known = [*_OTHERS, *COLUMNS, *SETTINGS, *READING]
+    for name, value in given.items():
+        if name not in known:
+            close = get_close_matches(name, known, n=1, cutoff=0.5)
+            advice = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known)}."
+            raise InputError(f"There is no option {name!r}. {advice}")
+        if name in _CHOICES and value not in _CHOICES[name]:
+            raise InputError(f"{name} must be one of {', '.join(_CHOICES[name])}, not {value!r}.")
+
+
+def _column_option(name: str, value: Any) -> Any:
+    if getattr(ColumnOptions, name) != ():
+        return str(value)
+    return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))

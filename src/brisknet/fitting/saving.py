@@ -1,0 +1,111 @@
+"""Where a run's model and checkpoints go, and what a checkpoint needs in order to resume."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from isal.isal_zlib import crc32
+
+from brisknet.data import Pictures
+from brisknet.errors import InputError
+
+if TYPE_CHECKING:
+    from brisknet.features import State
+    from brisknet.model import Model
+
+SUFFIX = ".safetensors"
+
+
+@dataclass
+class Destination:
+    """Saves a run's files. It replaces only a path that the user named, or a file of its own.
+
+    out: the path that the user named. Failing that, the model is `name`, numbered if it is taken.
+    resumed: the file that the run was resumed from.
+    """
+
+    out: Path | None
+    name: str
+    resumed: Path | None = None
+    checkpoint: Path | None = None
+
+    def save_finished(self, model: "Model") -> Path:
+        path = self._save(model)
+        if self.checkpoint:
+            self.checkpoint.unlink(missing_ok=True)
+        return path
+
+    def save_interrupted(self, model: "Model") -> Path:
+        """A half-trained model does not take the place of one that was there before."""
+        if self.out and self.out.exists():
+            if not (self.resumed and self.out.samefile(self.resumed)):
+                return self.save_checkpoint(model)
+        return self.save_finished(model)
+
+    def save_checkpoint(self, model: "Model") -> Path:
+        if self.checkpoint:
+            model.save(self.checkpoint)
+        else:
+            stem = self.out.with_suffix("") if self.out else Path(self.name)
+            self.checkpoint = _save_as_new(model, f"{stem}-checkpoint")
+        return self.checkpoint
+
+    def _save(self, model: "Model") -> Path:
+        if self.out is None:
+            return _save_as_new(model, self.name)
+        model.save(self.out)
+        return self.out
+
+
+@dataclass
+class Resumption:
+    """Marks an unfinished model with its runs' states, and the data that they belong to."""
+
+    data: Callable[[], Any]
+
+    @cached_property
+    def fingerprint(self) -> int:
+        data, digest = self.data(), 0
+        if isinstance(data, Pictures):
+            parts = [data.pixels, np.asarray(data.labels).astype(str)]
+        else:
+            parts = [data.frame.hash_rows().to_numpy()]
+        for part in parts:
+            digest = crc32(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data, digest)
+        return digest
+
+    def marked(self, model: "Model", runs: "State", has_test: bool) -> "Model":
+        resume = {"data": self.fingerprint, "runs": dict(runs), "has_test": has_test}
+        return replace(model, extras=model.extras | {"resume": resume})
+
+    def check(self, resume: "State") -> None:
+        if resume["data"] != self.fingerprint:
+            raise InputError(
+                "This is not the data that the saved run was training on. "
+                "To go on from its weights with other data, use --continue-from."
+            )
+
+
+def _save_as_new(model: "Model", stem: str) -> Path:
+    for path in _numbered(stem):
+        try:
+            path.touch(exist_ok=False)  # Claims the name, against runs side by side.
+        except FileExistsError:
+            continue
+        try:
+            model.save(path)
+        except BaseException:
+            path.unlink()
+            raise
+        break
+    return path
+
+
+def _numbered(stem: str) -> Iterator[Path]:
+    yield Path(stem + SUFFIX)
+    for number in itertools.count(2):
+        yield Path(f"{stem}-{number}{SUFFIX}")

@@ -1,0 +1,100 @@
+"""The container: one safetensors file, holding nested JSON values and arrays.
+
+Arrays become tensors named by their place, such as `networks.0.weights.1`. The rest is one JSON
+document in the metadata. docs/model-file.md describes what a model keeps in it.
+"""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from brisknet.errors import InputError
+from brisknet.features import State
+from brisknet.files import replacing
+
+VERSION = 1
+MAX_HEADER_BYTES = 64 << 20
+_KEY = "brisknet"
+
+
+def write_state(path: str | os.PathLike[str], state: State) -> None:
+    tensors: dict[str, np.ndarray] = {}
+    document = _without_arrays({"version": VERSION, **state}, "", tensors)
+    content = save(tensors, {_KEY: json.dumps(document, separators=(",", ":"), allow_nan=False)})
+    if (size := int.from_bytes(content[:8], "little")) > MAX_HEADER_BYTES:
+        raise InputError(f"Cannot save {path}: {_too_much(size)}")
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def read_state(path: Path) -> State:
+    """Raises InputError for a file that is not a model, and other errors for a damaged one."""
+    _check_header(path)
+    try:
+        with safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get(_KEY)
+            if text is None:
+                raise InputError(f"{path} is a safetensors file, but not a Brisknet model.")
+            # The version comes first, since a newer file may hold what cannot be read here.
+            version = json.loads(text)["version"]
+            if type(version) is not int or version < 1:
+                raise ValueError(f"its format version is {version!r}")
+            if version > VERSION:
+                raise InputError(
+                    f"{path} is in model format {version}, and this Brisknet reads up to "
+                    f"{VERSION}. Install a newer Brisknet."
+                )
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except SafetensorError as error:
+        raise InputError(f"{path} is cut off or damaged: {error}.") from error
+    return json.loads(text, object_hook=lambda value: _restored(value, tensors))
+
+
+def _check_header(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}.")
+    with path.open("rb") as file:
+        start = file.read(9)
+    size = int.from_bytes(start[:8], "little")
+    if len(start) < 9:
+        raise InputError(f"{path} is empty or cut off.")
+    if start[8:] != b"{" or size >> 40:
+        raise InputError(f"{path} is not a Brisknet model, which is a .safetensors file.")
+    if size > MAX_HEADER_BYTES:
+        raise InputError(f"Cannot open {path}: {_too_much(size)}")
+
+
+def _too_much(size: int) -> str:
+    return f"its metadata takes {size >> 20:,} MB, and the limit is {MAX_HEADER_BYTES >> 20} MB."
+
+
+def _without_arrays(value: Any, place: str, tensors: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        tensors[place] = np.require(value, requirements="C")
+        return {"$tensor": place}
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    prefix = place and f"{place}."
+    if isinstance(value, dict):
+        return {
+            key: _without_arrays(item, f"{prefix}{key}", tensors) for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_without_arrays(item, f"{prefix}{at}", tensors) for at, item in enumerate(value)]
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"$float": str(value)}
+    if not isinstance(value, str | int | float | None):
+        raise InputError(f"A model file cannot hold {value!r}, found in its {place}.")
+    return value
+
+
+def _restored(value: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
+    if value.keys() == {"$tensor"}:
+        return tensors.pop(value["$tensor"])  # Once each, or a small file could claim a huge model.
+    return float(value["$float"]) if value.keys() == {"$float"} else value
