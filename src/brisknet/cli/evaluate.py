@@ -4,7 +4,7 @@ from typing import Any
 
 from brisknet.cli.console import remark, say, say_json
 from brisknet.cli.options import READING, Data, Json, ModelFile, Report, with_options
-from brisknet.cli.scores import metric_name, metric_value, score_sentence
+from brisknet.scores import metric_name, metric_value, score_sentence
 
 
 @with_options(READING)

@@ -7,7 +7,7 @@ import typer
 
 from brisknet.cli.console import command_line, remark, say, say_json
 from brisknet.cli.options import TRAINING, Data, Json, Report, with_options
-from brisknet.cli.scores import score_sentence
+from brisknet.scores import score_sentence
 
 if TYPE_CHECKING:
     from brisknet.fitting.api import Outcome
@@ -23,7 +23,9 @@ Resume = Annotated[
 ContinueFrom = Annotated[
     Path | None, typer.Option(metavar="MODEL", help="Start from a saved model's weights.")
 ]
+_STOPPING = ("patience", "stop_change", "stop_error")
 _RULES = {
+    "epochs": "the last epoch was reached",
     "patience": "no new best epoch came",
     "change": "no weight moved by more than --stop-change",
     "error": "the error fell below --stop-error",
@@ -75,10 +77,9 @@ def _summarise(outcome: "Outcome", scored: str, report: Path | None) -> None:
     layers, count = "-".join(map(str, model.networks[0].sizes)), len(model.networks)
     what = f"{count} networks of {layers}" if count > 1 else f"a {layers} network"
     epochs = "" if count > 1 else f" for {history.epochs:,} epoch{'s' * (history.epochs != 1)}"
-    rule = _RULES.get(history.stopped_by or "")
     say(f"Trained {what}{epochs} in {outcome.fit_seconds:.2f} s.")
-    if rule:
-        say(f"Stopped because {rule}.")
+    if any(model.settings.get(name) is not None for name in _STOPPING):
+        say(f"Stopped because {_RULES[history.stopped_by or 'epochs']}.")
     say(score_sentence(model.summary))
     say(f"Saved {outcome.path}" + (f" and {report}." if report else "."))
     if model.summary["scored_on"] == "test" and not report:

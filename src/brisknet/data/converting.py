@@ -226,6 +226,6 @@ def _is_idx(path: Path) -> bool:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[Any]:
-    with replacing(path) as draft:
-        with igzip.open(draft, "wb") if path.suffix == ".gz" else draft.open("wb") as file:
-            yield file
+    opener: Any = igzip.open if path.suffix.lower() == ".gz" else open
+    with replacing(path) as draft, opener(draft, "wb") as file:
+        yield file

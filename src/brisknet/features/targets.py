@@ -6,7 +6,9 @@ networks, (rows, outputs), into predictions (`decode`).
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -35,7 +37,11 @@ class Classes:
 
     @classmethod
     def fit(cls, values: np.ndarray, name: str = "label") -> Self:
-        labels = np.unique(values)
+        labels = (
+            np.array(_in_order(set(values)), object)
+            if values.dtype == object
+            else np.unique(values)
+        )
         if len(labels) < 2:
             raise InputError(
                 f"Every row has the same {name}, {labels.tolist()[0]!r}, "
@@ -57,11 +63,15 @@ class Classes:
         labels = self.labels.tolist()
         loosely = {_spelling(label): index for index, label in enumerate(labels)}
         exactly = {str(label): index for index, label in enumerate(labels)}
-        found, inverse = np.unique(
-            values.astype(str) if values.dtype == object else values, return_inverse=True
-        )
-        indices = [exactly.get(str(v), loosely.get(_spelling(v), UNKNOWN)) for v in found.tolist()]
-        return np.array(indices, np.int32)[inverse]
+
+        @cache
+        def index(value: object) -> int:
+            return exactly.get(str(value), loosely.get(_spelling(value), UNKNOWN))
+
+        if values.dtype == object:
+            return np.fromiter(map(index, values), np.int32, len(values))
+        found, inverse = np.unique(values, return_inverse=True)
+        return np.array(list(map(index, found.tolist())), np.int32)[inverse]
 
     def outputs(self, network: "Network", rows: "Rows") -> np.ndarray:
         single = network.weights[-1].shape[1] < len(self.labels)
@@ -207,15 +217,18 @@ def _logits(network: "Network", rows: "Rows") -> np.ndarray:
     return replace(network, output="identity").predict(rows)
 
 
-def _spelling(label: object) -> object:
+def _in_order(labels: set[Any]) -> list[Any]:
+    """Numbers by size, even where they are written as text, and then words."""
+    spellings = {label: _spelling(label) for label in labels}
+    return sorted(labels, key=lambda x: (isinstance(spellings[x], str), spellings[x], str(x)))
+
+
+def _spelling(label: object) -> float | str:
     """What the ways of writing one label have in common."""
     text = str(label).strip()
     if text.lower() in ("true", "false"):
         return float(text.lower() == "true")
-    try:
-        return int(text)
-    except ValueError:
-        try:
-            return float(text)
-        except ValueError:
-            return text
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text) if text.lower().lstrip("+-") != "nan" else text
+    return text

@@ -149,6 +149,10 @@ class _Training:
             from brisknet.fitting.pictures import fit_pictures
 
             return partial(fit_pictures, split)
+        if self.inputs.is_streamed:
+            from brisknet.fitting.streams import fit_stream
+
+            return partial(fit_stream, self.inputs.data.train_part.location, split)
         from brisknet.fitting.tables import fit_table
 
         return partial(fit_table, split)

@@ -30,11 +30,20 @@ def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
         pictures = job.start.encoder.adapt(pictures)
     pictures, labels, positions = _labelled(pictures, job)
     target = job.start.target if job.start else _target(labels, job)
-    settings = choose_settings(job.recipe, job.settings, _suggested(len(pictures), target, job))
+    suggested = _suggested(len(pictures), target, job)
+    settings = choose_settings(job.recipe, job.settings, suggested)
     encoder = job.start.encoder if job.start else _encoder(pictures, settings)
     examples = Examples(encoder.encode(pictures).rows, _encoded(target, labels))
     held = _held_out(examples, settings)
     job.watcher.remark(_description(pictures, target, held))
+    if job.recipe == "best":
+        from brisknet.fitting.best_pictures import suggest_best
+
+        layer = _output_layer(target, settings)
+        best = suggest_best(
+            examples[~held] if held.any() else examples, pictures.shape, *layer, job
+        )
+        settings = choose_settings(job.recipe, job.settings, suggested | best)
 
     if job.start:
         network = job.start.networks[0].copy()
@@ -67,11 +76,16 @@ def _suggested(count: int, target: Target, job: Job) -> dict[str, Any]:
 
 
 def _source(rows: InMemory, shape: tuple[int, ...], settings: Settings) -> Source:
+    source: Source = rows
+    if settings.distortions:
+        from brisknet.training.distortions import Distorted
+
+        source = Distorted(source, shape, settings)
     if settings.rotations:
         from brisknet.training.rotations import Rotated
 
-        return Rotated(rows, shape, settings)
-    return rows
+        source = Rotated(source, shape, settings)
+    return source
 
 
 def _labelled(pictures: Pictures, job: Job) -> tuple[Pictures, np.ndarray, np.ndarray]:

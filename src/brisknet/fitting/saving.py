@@ -41,10 +41,10 @@ class Destination:
 
     def save_interrupted(self, model: "Model") -> Path:
         """A half-trained model does not take the place of one that was there before."""
-        if self.out and self.out.exists():
-            if not (self.resumed and self.out.samefile(self.resumed)):
-                return self.save_checkpoint(model)
-        return self.save_finished(model)
+        if self.out is None or not self.out.exists():
+            return self.save_finished(model)
+        is_own = self.resumed and self.out.samefile(self.resumed)
+        return self.save_finished(model) if is_own else self.save_checkpoint(model)
 
     def save_checkpoint(self, model: "Model") -> Path:
         if self.checkpoint:

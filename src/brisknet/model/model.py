@@ -105,7 +105,7 @@ class Model:
     def score(self, splits: Iterable[Any], scored_on: str, remark: Remark = warn) -> Evaluation:
         """`evaluate`, for data that is already open."""
         pairs = [
-            (self.encoder.answers(batch.data, self.target.names), batch.outputs)
+            (_shared(self.encoder.answers(batch.data, self.target.names)), batch.outputs)
             for batch in self.batches(splits, remark)
         ]
         truth, outputs = map(np.concatenate, zip(*pairs, strict=True))
@@ -226,6 +226,13 @@ def _network(**state: Any) -> Network:
 
 def _history(curves: Mapping[str, list[float]], **facts: Any) -> History:
     return History({name: list(map(float, curve)) for name, curve in curves.items()}, **facts)
+
+
+def _shared(answers: np.ndarray) -> np.ndarray:
+    """One object for each distinct label, where a file's reader made one for each row."""
+    if answers.dtype != object or answers.ndim > 1:
+        return answers
+    return np.fromiter(map({}.setdefault, answers, answers), object, len(answers))
 
 
 def _unseen_remarks(unseen: Counter[str]) -> list[str]:
