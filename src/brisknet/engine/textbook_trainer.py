@@ -16,14 +16,18 @@ _WORK_PER_CALL = 600_000_000  # weights times rows: few enough that Ctrl-C need 
 _MOST_ROWS_PER_CALL = 8192
 
 
+def has_textbook_shape(network: Network) -> bool:
+    sigmoids = network.activation == network.output == "sigmoid"
+    return sigmoids and len(network.sizes) == 3 and not network.biases
+
+
 class TextbookTrainer:
     """Trains `network` a row at a time. `store` writes the weights back into its arrays."""
 
     batch = 1
 
     def __init__(self, network: Network) -> None:
-        sigmoids = network.activation == network.output == "sigmoid"
-        if len(network.sizes) != 3 or network.biases or not sigmoids:
+        if not has_textbook_shape(network):
             raise InputError(
                 "The textbook's rule is for one hidden layer, the sigmoid on both layers, and no "
                 "biases. For any other network, choose another optimizer, such as sgd."

@@ -12,6 +12,7 @@ from brisknet.features.matrix import MatrixEncoder
 from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import UNKNOWN, Classes
 from brisknet.model import Model, load
+from brisknet.model.describing import is_textbook
 from brisknet.model.metrics import has_answer
 from brisknet.textbook import checks
 from brisknet.textbook.layers import Layers, PathLike
@@ -121,8 +122,7 @@ class NeuralNetwork(Layers):
     def from_model(cls, model: Model) -> Self:
         """A copy of a model that has the book's shape, such as one from the classic recipe."""
         network = model.networks[0]
-        is_plain = len(model.networks) == 1 and len(network.sizes) == 3 and not network.biases
-        if not (is_plain and network.activation == network.output == "sigmoid"):
+        if not is_textbook(model):
             raise InputError(
                 "Expected the textbook's network, with one hidden layer, sigmoids and no biases, "
                 f"found {model!r} with {network.activation} and {network.output}."

@@ -1,0 +1,157 @@
+"""Plots of a trained model."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from brisknet.data import as_split, is_path
+from brisknet.data.pictures import flat_shape
+from brisknet.errors import InputError
+from brisknet.plot import charts
+from brisknet.plot.style import GREY
+from brisknet.plot.tiles import first, tiles
+
+if TYPE_CHECKING:
+    from brisknet.model import Evaluation, Model
+
+
+def weights(
+    model: Any, layer: int = 0, *, count: int = 40, heat_map: bool = False, ax: Axes | None = None
+) -> Axes:
+    """A layer's weights, or any matrix, as a heat map: negative in blue, positive in orange.
+
+    A first layer that reads pictures is drawn as a picture for each of `count` units instead.
+    """
+    if isinstance(model, np.ndarray | list):
+        if np.ndim(model) != 2 or not np.size(model):
+            raise InputError(f"Expected a matrix, found shape {np.shape(model)}.")
+        return charts.heat_map(np.asarray(model, float), "from unit", "to unit", ax)
+    model = _model(model)
+    layers = model.networks[0].weights
+    if layer not in range(-len(layers), len(layers)):
+        raise InputError(f"Expected a layer from 0 to {len(layers) - 1}, found {layer!r}.")
+    matrix, shape = layers[layer].T, picture_shape(model)
+    if heat_map or not shape or layer % len(layers):
+        return charts.heat_map(matrix, "from unit", "to unit", ax)
+    images = matrix[first(count)]
+    images = images / (np.abs(images).max(axis=1, keepdims=True) + np.finfo(images.dtype).tiny)
+    captions = _output_names(model)[:count] if len(layers) == 1 else []
+    return tiles(images.reshape(-1, *shape), captions, signed=True, ax=ax)
+
+
+def learning_curves(model: Any, measure: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """The "error" or the "loss" after each epoch. By default, the error if it was measured."""
+    model = _model(model)
+    available = [kind for kind in ("error", "loss") if curves_of(model, kind)]
+    if not available:
+        raise InputError("This model has no history. A network records one in fit, not in train.")
+    if (measure := measure or available[0]) not in available:
+        raise InputError(f"Expected a measure of {' or '.join(available)}, found {measure!r}.")
+    curves = curves_of(model, measure)
+    series = {name: (np.arange(len(curve)) + 1, curve) for name, curve in curves.items()}
+    is_rate = measure == "error" and model.classes is not None
+    ax = charts.lines(series, "epoch", "error rate" if is_rate else measure, ax)
+    values = np.concatenate(list(curves.values()))
+    if is_rate:
+        ax.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:.4g}%")
+    elif 0 < 30 * values.min() < values.max():
+        ax.set_yscale("log")
+    if best := model.histories[0].best_epoch:
+        ax.axvline(best, color=GREY, linestyle=":", label="epoch kept")
+    return charts.finish(ax, ax.get_xlabel(), ax.get_ylabel())
+
+
+def confusion_matrix(model: Any, data: Any, labels: Any = None, *, ax: Axes | None = None) -> Axes:
+    """How often each class was taken for each other one."""
+    model = _model(model)
+    return charts.confusion(model.evaluate(data, labels).confusion, model.classes, ax)
+
+
+def misread(
+    model: Any, data: Any, labels: Any = None, *, count: int = 30, ax: Axes | None = None
+) -> Axes:
+    """The pictures that the model got wrong, the worst first, with the truth and its guess."""
+    model = _model(model)
+    if not picture_shape(model) or model.classes is None:
+        raise InputError("Only a model that classifies pictures can misread them.")
+    pictures = as_split(model.encoder.adapt(next(iter(model.splits(data)))), labels)
+    return misread_of(model.score([pictures], "the data"), pictures, count, ax)
+
+
+def misread_of(evaluation: "Evaluation", pictures: Any, count: int, ax: Axes | None = None) -> Axes:
+    wrong = mistakes(evaluation)[first(count)]
+    captions = [[evaluation.truth[at], f"as {evaluation.predictions[at]}"] for at in wrong]
+    ax = tiles(pictures.images[evaluation.rows[wrong]] / pictures.full_scale, captions, ax=ax)
+    if not captions:
+        ax.text(0.5, 0.5, "None was misread.", ha="center", color=GREY, transform=ax.transAxes)
+    return ax
+
+
+def backquery(model: Any, *, count: int = 30, ax: Axes | None = None) -> Axes:
+    """The picture that a textbook network associates with each of its outputs."""
+    from brisknet.textbook import NeuralNetwork
+
+    model = _model(model)
+    net = NeuralNetwork.from_model(model)
+    outputs = range(net.onodes)[first(count)]
+    images = np.stack([net.backquery(output) for output in outputs])
+    shape = picture_shape(model) or flat_shape(net.inodes)
+    return tiles(images.reshape(-1, *shape), _output_names(model)[:count], ax=ax)
+
+
+def fitted_curve(model: Any, data: Any, answers: Any = None, *, ax: Axes | None = None) -> Axes:
+    """The points of a data set with one input, and the model's curve through them."""
+    model = _model(model)
+    if not (name := curve_input(model)):
+        raise InputError("A curve needs a model that predicts one number from one other.")
+    table = model.encoder.adapt(next(iter(model.splits(data))))
+    x = table.numbers(name).values
+    y = model.encoder.answers(table, model.target.names) if answers is None else answers
+    grid = np.linspace(np.nanmin(x), np.nanmax(x), 400)
+    fit = grid, model.predict({name: grid})
+    return charts.curve(x, np.ravel(y), fit, (name, *model.target.names), ax)
+
+
+def picture_shape(model: "Model") -> tuple[int, ...] | None:
+    return getattr(model.encoder, "shape", None)
+
+
+def curve_input(model: "Model") -> str | None:
+    """The input column of a model that predicts one number from one other."""
+    features = getattr(model.encoder, "features", ())
+    is_curve = model.target.kind == "numbers" and len(features) == len(model.target.names) == 1
+    return features[0].name if is_curve and features[0].kind == "number" else None
+
+
+def curves_of(model: "Model", measure: str) -> dict[str, list[float]]:
+    """The first network's curves of loss or of error, by the rows that they were measured on."""
+    curves = model.histories[0].curves if model.histories else {}
+    return {
+        name.removesuffix(measure).rstrip("_") or "training": curve
+        for name, curve in curves.items()
+        if name.endswith(measure) and curve
+    }
+
+
+def mistakes(evaluation: "Evaluation") -> np.ndarray:
+    """The positions of the rows given the wrong class, the worst first."""
+    worst = evaluation.worst(len(evaluation.rows))
+    return worst[
+        evaluation.target.encode(evaluation.predictions[worst]) != evaluation.classes[worst]
+    ]
+
+
+def _model(model: Any) -> "Model":
+    from brisknet.model import Model, load
+
+    model = load(model) if is_path(model) else model
+    model = model.to_model() if hasattr(model, "to_model") else model
+    if not isinstance(model, Model):
+        raise InputError(f"Expected a model or a model file, found {type(model).__name__}.")
+    return model
+
+
+def _output_names(model: "Model") -> list[list[Any]]:
+    names = model.target.names if model.classes is None else model.classes
+    return [[name] for name in names[-model.networks[0].sizes[-1] :]]
