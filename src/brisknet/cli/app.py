@@ -10,12 +10,13 @@ import typer
 
 from brisknet.cli.console import remark, say
 from brisknet.cli.convert import convert
+from brisknet.cli.draw import draw
 from brisknet.cli.evaluate import evaluate
 from brisknet.cli.predict import predict
 from brisknet.cli.train import train
 from brisknet.errors import InputError, MissingExtraError
 
-COMMANDS = (train, evaluate, predict, convert)
+COMMANDS = (train, evaluate, predict, convert, draw)
 BAD_INPUT, INTERRUPTED = 1, 130
 
 app = typer.Typer(

@@ -114,9 +114,8 @@ class Classes:
 class Numbers:
     """One or more numbers for each row. Every array has a value for each name.
 
-    The networks learn (warp(y) - centre) / scale, where warp(y) is y, or asinh(y / knee) where
-    the knee is above 0: linear near zero and logarithmic far from it, for skewed targets.
-    Their mean is clamped to low..high, in those same units, before any trend is added.
+    The networks learn (y - centre) / scale. Their mean is clamped to low..high, in those same
+    units, before any trend is added.
     """
 
     kind: ClassVar[str] = "numbers"
@@ -125,21 +124,20 @@ class Numbers:
     scale: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    knee: np.ndarray
 
     @classmethod
     def plain(cls, names: Sequence[str]) -> Self:
         """Numbers that are learned just as they are."""
         zeros = np.zeros(len(names))
-        return cls(tuple(names), zeros, zeros + 1, zeros - np.inf, zeros + np.inf, zeros)
+        return cls(tuple(names), zeros, zeros + 1, zeros - np.inf, zeros + np.inf)
 
     @classmethod
-    def fit(cls, values: np.ndarray, names: Sequence[str], knee: Any = 0.0) -> Self:
+    def fit(cls, values: np.ndarray, names: Sequence[str]) -> Self:
         """Standardise the numbers, with no clamp."""
-        plain = replace(cls.plain(names), knee=np.zeros(len(names)) + knee)
-        warped = plain.encode(values)
-        deviation = warped.std(axis=0)
-        return replace(plain, centre=warped.mean(axis=0), scale=np.where(deviation, deviation, 1))
+        plain = cls.plain(names)
+        numbers = plain.encode(values)
+        deviation = numbers.std(axis=0)
+        return replace(plain, centre=numbers.mean(axis=0), scale=np.where(deviation, deviation, 1))
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -148,8 +146,6 @@ class Numbers:
     def encode(self, values: np.ndarray) -> np.ndarray:
         """(rows, outputs), in float64."""
         numbers = np.array(values, np.float64).reshape(len(values), len(self.names))
-        warped = self.knee > 0
-        numbers[:, warped] = np.arcsinh(numbers[:, warped] / self.knee[warped])
         return (numbers - self.centre) / self.scale
 
     def outputs(self, network: "Network", rows: "Rows") -> np.ndarray:
@@ -158,8 +154,6 @@ class Numbers:
     def decode(self, outputs: np.ndarray) -> np.ndarray:
         """(rows,) for one name, and (rows, names) for more."""
         numbers = outputs * self.scale + self.centre
-        warped = self.knee > 0
-        numbers[:, warped] = np.sinh(numbers[:, warped]) * self.knee[warped]
         return numbers[:, 0] if len(self.names) == 1 else numbers
 
     def state(self) -> State:
@@ -168,11 +162,10 @@ class Numbers:
     @classmethod
     def from_state(cls, state: State) -> Self:
         names = tuple(map(str, state["names"]))
-        keys = ("centre", "scale", "low", "high", "knee")
+        keys = ("centre", "scale", "low", "high")
         target = cls(names, *(np.asarray(state[key], np.float64) for key in keys))
         if any(getattr(target, key).shape != (len(names),) for key in keys) or not (
-            np.isfinite([target.centre, target.scale, target.knee]).all()
-            and (target.low <= target.high).all()
+            np.isfinite([target.centre, target.scale]).all() and (target.low <= target.high).all()
         ):
             raise ValueError("its target's scaling is not valid")
         return target

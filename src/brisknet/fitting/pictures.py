@@ -12,7 +12,8 @@ from brisknet.engine import Examples
 from brisknet.errors import InputError
 from brisknet.features import Encoder
 from brisknet.features.pixels import PixelEncoder
-from brisknet.features.targets import UNKNOWN, Classes, Multilabel, Numbers, Target
+from brisknet.features.targets import Classes, Multilabel, Numbers, Target
+from brisknet.fitting.answers import held_out, known_answers, output_layer
 from brisknet.fitting.job import Fitted, Job
 from brisknet.model.metrics import has_answer
 from brisknet.training.run import Run
@@ -20,9 +21,8 @@ from brisknet.training.settings import Settings, choose_settings
 from brisknet.training.sources import InMemory, Source
 from brisknet.training.starts import new_network
 
-FEWEST_STEPS = 1_200
+FEWEST_STEPS = 1_000
 FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 5_000
-_USUAL_OUTPUTS = {Classes: "softmax", Multilabel: "sigmoid", Numbers: "identity"}
 
 
 def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
@@ -33,13 +33,13 @@ def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
     suggested = _suggested(len(pictures), target, job)
     settings = choose_settings(job.recipe, job.settings, suggested)
     encoder = job.start.encoder if job.start else _encoder(pictures, settings)
-    examples = Examples(encoder.encode(pictures).rows, _encoded(target, labels))
-    held = _held_out(examples, settings)
+    examples = Examples(encoder.encode(pictures).rows, known_answers(target, labels))
+    held = held_out(examples, settings)
     job.watcher.remark(_description(pictures, target, held))
     if job.recipe == "best":
         from brisknet.fitting.best_pictures import suggest_best
 
-        layer = _output_layer(target, settings)
+        layer = output_layer(target, settings)
         best = suggest_best(
             examples[~held] if held.any() else examples, pictures.shape, *layer, job
         )
@@ -48,11 +48,11 @@ def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
     if job.start:
         network = job.start.networks[0].copy()
     else:
-        network = new_network(encoder.width, *_output_layer(target, settings), settings)
+        network = new_network(encoder.width, *output_layer(target, settings), settings)
     rows = InMemory(examples, settings.seed, settings.shuffle, np.flatnonzero(~held))
     validation = examples[held] if held.any() else None
     run = Run(network, _source(rows, pictures.shape, settings), settings, validation)
-    model = job.session.train(encoder, target, [run])
+    model = job.session.train(encoder, _sharpened(target, settings), [run])
     if not held.any():
         return Fitted(model)
     evaluation = model.score([pictures.take(held)], "validation", lambda _: None)
@@ -65,14 +65,23 @@ def _suggested(count: int, target: Target, job: Job) -> dict[str, Any]:
         return {}
     batch = job.settings.get("batch", 128 if count > 2_000 else 32) or count
     held = 0 if job.has_test or count < 10 * FEWEST_HELD_OUT else min(0.1, MOST_HELD_OUT / count)
+    is_adam = job.settings.get("optimizer", "adamw").startswith("adam")
+    rate = (0.008 if is_adam else 0.1) * min(1, math.sqrt(batch / 128))
     return {
         "hidden": (384,),
         "batch": batch,
         "epochs": max(3, min(100, math.ceil(FEWEST_STEPS * batch / count))),
-        "rate": 0.002 if job.start else 0.008,
-        "smoothing": 0.05 if isinstance(target, Classes) else 0.0,
+        "rate": rate / 4 if job.start else rate,
+        "smoothing": 0.05 if isinstance(target, Classes) and "loss" not in job.settings else 0.0,
         "validation": held,
     }
+
+
+def _sharpened(target: Target, settings: Settings) -> Target:
+    """Label smoothing makes a network more accurate, but too modest. This undoes the modesty."""
+    if not (isinstance(target, Classes) and settings.smoothing):
+        return target
+    return replace(target, temperature=1 / (1 + 8 * min(settings.smoothing, 0.1)))
 
 
 def _source(rows: InMemory, shape: tuple[int, ...], settings: Settings) -> Source:
@@ -119,43 +128,15 @@ def _target(labels: np.ndarray, job: Job) -> Target:
     return Numbers.fit(labels, names)
 
 
-def _encoded(target: Target, labels: np.ndarray) -> np.ndarray:
-    encoded = target.encode(labels)
-    if isinstance(target, Classes) and (new := encoded == UNKNOWN).any():
-        raise InputError(
-            f"The saved model has no class {labels[new].tolist()[0]!r}. "
-            "To add a class, train a new model."
-        )
-    return encoded
-
-
 def _encoder(pictures: Pictures, settings: Settings) -> Encoder:
-    if settings.scaling == "standard":
+    # A dark ground stays at zero, which the engine skips. Any other learns far better centred.
+    is_centred = settings.scaling == "auto" and not PixelEncoder.fit(pictures).dark_ground
+    if settings.scaling == "standard" or is_centred:
         sample = pictures.pixels[:: 1 + len(pictures) // 5_000] / pictures.full_scale
         mean, deviation = float(sample.mean()), float(sample.std()) or 1.0
         return PixelEncoder.fit(pictures, -mean / deviation, (1 - mean) / deviation)
     ranges = {"textbook": (0.01, 1.0), "none": (0.0, pictures.full_scale)}
     return PixelEncoder.fit(pictures, *ranges.get(settings.scaling, (0.0, 1.0)))
-
-
-def _output_layer(target: Target, settings: Settings) -> tuple[int, str]:
-    one_each = settings.output == "softmax" or settings.optimizer == "textbook"
-    if isinstance(target, Classes) and len(target.labels) == 2 and not one_each:
-        return 1, "sigmoid"
-    return target.widths[0], _USUAL_OUTPUTS[type(target)]
-
-
-def _held_out(examples: Examples, settings: Settings) -> np.ndarray:
-    """A mask of the validation rows: the same share of every class, but never a class's last."""
-    held = np.zeros(len(examples), bool)
-    if settings.validation:
-        order = np.random.default_rng([settings.seed, 0]).permutation(len(examples))
-        classes = examples.targets if examples.has_labels else np.zeros(len(examples))
-        order = order[np.argsort(classes[order], kind="stable")]
-        quota = np.floor(np.arange(len(order) + 1) * settings.validation + 1e-9)
-        is_first = np.diff(classes[order], prepend=-1) != 0
-        held[order[(np.diff(quota) > 0) & ~is_first]] = True
-    return held
 
 
 def _description(pictures: Pictures, target: Target, held: np.ndarray) -> str:
