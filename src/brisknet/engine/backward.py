@@ -4,7 +4,6 @@ from typing import Any
 
 from brisknet.engine.activations import within
 from brisknet.engine.compiler import inline, kernel, specialised
-from brisknet.engine.forward import copy_scaled
 from brisknet.engine.layout import (
     BLOCK_ROWS,
     LABELS,
@@ -17,7 +16,7 @@ from brisknet.engine.layout import (
 )
 from brisknet.engine.losses import LOSSES
 from brisknet.engine.masks import mark_rows
-from brisknet.engine.products import Grid, multiply
+from brisknet.engine.products import Grid, copy_padded, multiply
 from brisknet.engine.simd import (
     Pointer,
     filled,
@@ -49,7 +48,7 @@ def measure_loss(
         if feed.target_form == LABELS:
             _write_one_hot(feed.labels[example], columns, job.smoothing, targets)
         else:
-            copy_scaled(feed.targets + example * columns, columns, 1.0, 0.0, targets)
+            copy_padded(feed.targets + example * columns, columns, targets)
         weight = share * job.loss_scale * (feed.weights[example] if feed.is_weighted else 1.0)
         losses[row] = _compare(job.loss, job, outputs, targets, deltas, weight)
         if job.is_softmax and not job.loss_skips_slope:
@@ -110,10 +109,10 @@ def propagate_errors(layer: Layer, below: Layer, scratch: Scratch, first: int, l
 @inline
 def _transpose_weights(layer: Layer, first_row: int, target: Grid) -> None:
     """Transposing as we go is cheaper than keeping a second copy up to date between cores."""
-    lanes = lanes_of(target.values)
+    lanes, band = lanes_of(target.values), layer.bands[0]
     for panel in range(layer.panel_count):
         first_column, width, _ = panel_of(layer, panel)
-        weights = layer.weights.values + first_column * layer.height + first_row * width
+        weights = band.weights.values + first_column * band.height + first_row * width
         for row in range(0, target.step, lanes):
             for column in range(0, width, lanes):
                 square = target.values + (first_column + column) * target.step + row

@@ -5,8 +5,8 @@ from numba import types
 
 from brisknet.engine.activations import softmax_in_place
 from brisknet.engine.compiler import array, entry
-from brisknet.engine.forward import activate, copy_scaled
-from brisknet.engine.products import Grid, clear
+from brisknet.engine.forward import activate
+from brisknet.engine.products import Grid, clear, copy_padded
 from brisknet.engine.simd import fma, lanes_of, load, load_first, pointer_to, store
 
 
@@ -27,7 +27,7 @@ def apply_layer(
     """Fill `outputs`, whose rows are padded to whole vectors. Its last two rows are scratch."""
     (fan_in, fan_out), rows, width = weights.shape, len(outputs) - 2, outputs.shape[1]
     padded_biases = pointer_to(outputs) + rows * width
-    copy_scaled(pointer_to(biases), fan_out, 1.0, 0.0, padded_biases)
+    copy_padded(pointer_to(biases), fan_out, padded_biases)
     for row in range(rows):
         sums = pointer_to(outputs) + row * width
         clear(sums, width)

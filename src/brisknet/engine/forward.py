@@ -6,10 +6,13 @@ import numpy as np
 
 from brisknet.engine.activations import ACTIVATIONS, softmax_in_place
 from brisknet.engine.compiler import inline, kernel, specialised
+from brisknet.engine.instructions import prefetch
 from brisknet.engine.layout import (
     BLOCK_ROWS,
     BYTES,
     SPARSE,
+    Band,
+    Feed,
     Job,
     Layer,
     grid_at,
@@ -22,51 +25,65 @@ from brisknet.engine.simd import Pointer, fma, lanes_of, load, load_first, store
 
 
 @kernel
-def gather_inputs(job: Job, offset: int, first: int, last: int) -> None:
-    """Copy scattered examples into the first layer's input rows."""
-    feed, inputs = job.feed, job.layers[0].inputs
+def gather_inputs(job: Job, band: Band, offset: int, first: int, last: int) -> None:
+    """Copy scattered examples into the input rows of a band of the first layer."""
+    feed, inputs = job.feed, band.inputs
     if feed.form == SPARSE:
         return
     for row in range(first, last):
-        start, target = job.order[offset + row] * inputs.columns, grid_at(inputs, row, 0).values
+        # Shuffled rows defeat the processor's own prefetching, so ask for the next slice's.
+        upcoming = job.order[min(offset + row + job.slice_rows, job.row_count - 1)]
+        start = job.order[offset + row] * feed.width + band.first_input
+        ahead, target = upcoming * feed.width + band.first_input, grid_at(inputs, row, 0).values
         if feed.form == BYTES:
-            copy_scaled(feed.bytes + start, inputs.columns, feed.scale, feed.offset, target)
+            _gather_row(feed, feed.bytes + start, feed.bytes + ahead, inputs.columns, target)
         else:
-            copy_scaled(feed.reals + start, inputs.columns, feed.scale, feed.offset, target)
+            _gather_row(feed, feed.reals + start, feed.reals + ahead, inputs.columns, target)
     mark_rows(inputs, first, last)
 
 
 @inline
-def copy_scaled(source: Pointer, count: int, scale: float, offset: float, target: Pointer) -> None:
+def _gather_row(feed: Feed, source: Pointer, ahead: Pointer, count: int, target: Pointer) -> None:
     for at in range(0, count, lanes_of(target)):
-        store(target + at, fma(load_first(source + at, count - at, target), scale, offset))
+        prefetch(ahead + at)
+        numbers = load_first(source + at, count - at, target)
+        store(target + at, fma(numbers, feed.scale, feed.offset))
+    prefetch(ahead + (count - 1))
 
 
 @kernel
-def forward_panel(job: Job, index: int, panel: int, offset: int, first: int, last: int) -> None:
-    """Some rows of one panel's columns of a layer's outputs, and their slopes."""
+def multiply_part(job: Job, index: int, part: int, offset: int, first: int, last: int) -> None:
+    """Some rows of the weighted sums of one of a layer's parts, which is a panel of a band."""
     layer = job.layers[index]
-    column, width, vectors = panel_of(layer, panel)
-    weights = Grid(layer.weights.values + column * layer.height, width)
-    for row in range(first, last, BLOCK_ROWS):
-        count = min(BLOCK_ROWS, last - row)
-        sums, slopes = grid_at(layer.outputs, row, column), grid_at(layer.deltas, row, column)
+    band = layer.bands[part // layer.panel_count]
+    column, width, vectors = panel_of(layer, part % layer.panel_count)
+    weights = Grid(band.weights.values + column * band.height, width)
+    # Skipping zeros leaves less work in a row, so it takes more rows to repay fetching weights.
+    block = 4 * BLOCK_ROWS if band.inputs.words else BLOCK_ROWS
+    for row in range(first, last, block):
+        count, sums = min(block, last - row), grid_at(band.sums, row, column)
         if index == 0 and job.feed.form == SPARSE:
-            _multiply_sparse(job, offset + row, count, weights, sums)
+            _multiply_sparse(job, band, offset + row, count, weights, sums)
         else:
-            multiply(rows_as_left(layer.inputs, row, count), weights, vectors, sums, False)
-        activate(layer.activation, sums, slopes, count, layer.biases.values + column, width)
+            multiply(rows_as_left(band.inputs, row, count), weights, vectors, sums, False)
+        if layer.band_count == 1:  # The sums are whole, and still in the nearest cache.
+            slopes, biases = grid_at(layer.deltas, row, column), layer.biases.values + column
+            activate(layer.activation, sums, slopes, count, biases, width)
 
 
 @inline
-def _multiply_sparse(job: Job, position: int, count: int, weights: Grid, sums: Grid) -> None:
+def _multiply_sparse(
+    job: Job, band: Band, position: int, count: int, weights: Grid, sums: Grid
+) -> None:
     feed = job.feed
     for row in range(count):
         example, target = job.order[position + row], sums.values + row * sums.step
         clear(target, weights.step)
         for at in range(feed.row_starts[example], feed.row_starts[example + 1]):
-            source = weights.values + feed.columns[at] * weights.step
-            add_multiple(target, feed.reals[at], source, weights.step)
+            unit = feed.columns[at] - band.first_input
+            if 0 <= unit < band.inputs.columns:
+                source = weights.values + unit * weights.step
+                add_multiple(target, feed.reals[at], source, weights.step)
 
 
 @specialised(ACTIVATIONS.values())
@@ -86,6 +103,12 @@ def activate(
 def finish_layer(job: Job, index: int, step: int, batch_row: int, first: int, last: int) -> None:
     """The part of a layer that needs whole rows. Row 0 is row `batch_row` of the step's batch."""
     layer = job.layers[index]
+    if layer.band_count > 1:
+        width = layer.panel_starts[layer.panel_count]
+        for row in range(first, last):
+            sums, slopes = grid_at(layer.outputs, row, 0), grid_at(layer.deltas, row, 0)
+            add_multiple(sums.values, 1.0, grid_at(layer.bands[1].sums, row, 0).values, width)
+            activate(layer.activation, sums, slopes, 1, layer.biases.values, width)
     if index < job.layer_count - 1:
         if job.is_training and job.dropout:
             for row in range(first, last):

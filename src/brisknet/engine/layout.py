@@ -32,26 +32,42 @@ class Parameters(Struct):
     gradients: Reals  # those that are summed in parts; zero between steps
 
 
-class Layer(Struct):
-    """Weights lie in panels: all `height` rows of a few vectors' columns, then the next few."""
+class Band(Struct):
+    """A range of a layer's inputs, with their weights.
 
+    Weights lie in panels: all `height` rows of a few vectors' columns, then of the next few.
+    """
+
+    first_input: int
     inputs: Matrix
+    sums: Matrix  # inputs @ weights
+    weights: Parameters
+    height: int
+    penalties: Doubles  # the L2 penalty so far, by panel and block of rows
+
+
+class Layer(Struct):
+    """A wide first layer trains as two bands, so that two cores share neither inputs nor weights.
+
+    Any other layer is one band. The first band's `sums` are the layer's `outputs`.
+    """
+
+    bands: list[Band]
+    band_count: int
     outputs: Matrix
     deltas: Matrix  # the activation's slopes, until the backward pass makes them the errors
-    weights: Parameters
     biases: Parameters
-    height: int
+    learns_biases: bool
     panel_count: int
     panel_starts: Integers  # each panel's first column, and the end of the last
     activation: int
-    learns_biases: bool
-    penalties: Doubles  # the L2 penalty so far, by panel and block of rows
 
 
 class Feed(Struct):
     """The examples. Only the arrays of their form are set."""
 
     form: int
+    width: int
     reals: Reals
     bytes: Bytes
     row_starts: Integers  # with `columns` and `reals`, compressed sparse rows
@@ -84,7 +100,6 @@ class Job(Struct):
 
     threads: int
     counters: Integers
-    splits_first_layer: bool
 
     feed: Feed
     order: Integers  # the examples' rows, by position
@@ -104,6 +119,7 @@ class Job(Struct):
 
     is_training: bool
     batch: int
+    slice_rows: int
     slices_per_step: int
     steps_before: int
     tally: Doubles
@@ -133,4 +149,4 @@ def panel_of(layer: Layer, panel: int) -> tuple[int, int, int]:
     """A panel's first column, its width, and that width in vectors."""
     column = layer.panel_starts[panel]
     width = layer.panel_starts[panel + 1] - column
-    return column, width, width // lanes_of(layer.weights.values)
+    return column, width, width // lanes_of(layer.outputs.values)

@@ -1,6 +1,7 @@
 """A network laid out for the kernels. It lasts for one fit, or one large prediction."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from brisknet.engine import layout
 from brisknet.engine.activations import CODES
 from brisknet.engine.cpu import PANEL_VECTORS, VECTOR_BYTES, available_threads
 from brisknet.engine.examples import Examples, Rows
-from brisknet.engine.layout import Feed, Job, Layer, Matrix, Parameters, Scratch
+from brisknet.engine.layout import Band, Feed, Job, Layer, Matrix, Parameters, Scratch
 from brisknet.engine.products import WORD
 from brisknet.engine.steps import run_job
 from brisknet.engine.team import run_together
@@ -20,13 +21,18 @@ if TYPE_CHECKING:
     from brisknet.engine.network import Network
 
 _CACHE_LINE = 64
-_SKIPS_FROM = 48  # Narrower products are too quick to repay looking for zeros.
+# Narrower products are too quick to repay looking for zeros. Inputs can have more than ReLUs do.
+_SKIPS_INPUTS_FROM, _SKIPS_RELUS_FROM = 32, 96
+_BANDS_FROM = 128  # Fewer inputs have too few weights to be worth keeping with one core.
 _WORK_PER_THREAD = 4_000_000  # multiplications that repay starting a thread
 _WORK_PER_CALL = 4_000_000_000
 
 
 class PackedNetwork:
-    """`threads` is how many to use, or None for as many as help. Not for use by two callers."""
+    """For one caller at a time.
+
+    `threads` is how many to use, or None for as many as help. `rows` is a training slice's size.
+    """
 
     def __init__(self, network: "Network", threads: int | None, rows: int = 0) -> None:
         if threads is not None and threads < 1:
@@ -39,13 +45,15 @@ class PackedNetwork:
 
         self.layers: list[Layer] = []
         for index in range(len(network.weights)):
-            self.layers.append(self._layer(index))
+            is_banded = index == 0 and rows > 0 and network.sizes[0] > max(rows, _BANDS_FROM)
+            self.layers.append(self._layer(index, is_banded))
+        self.bands = [band for layer in self.layers for band in layer.bands]
         self.job = Job(
             self.dtype,
             layers=self.layers,
             layer_count=len(self.layers),
             is_softmax=network.output == "softmax",
-            targets=self._matrix(network.sizes[-1], skips=False),
+            targets=self._matrix(network.sizes[-1]),
         )
         self.write("values", network.parameters)
 
@@ -83,9 +91,10 @@ class PackedNetwork:
             feed = self._feed_of(rows)
             if isinstance(data, Examples):
                 self._add_targets(feed, data)
-            inputs = self.layers[0].inputs
-            skips = not rows.is_sparse and self._may_skip(0) and rows.zero_share() > 0.25
-            inputs.words = _words(inputs.columns) if skips else 0
+            is_wide = min(self.network.sizes[:2]) >= _SKIPS_INPUTS_FROM
+            skips = is_wide and not rows.is_sparse and rows.zero_share() > 0.25
+            for band in self.layers[0].bands:
+                band.inputs.words = _words(band.inputs.columns) if skips else 0
             self.job.feed, self._fed = feed, data
         order = np.ascontiguousarray(order, np.int64)
         self.job.set(order=order, row_count=len(order))
@@ -95,8 +104,9 @@ class PackedNetwork:
         self._fed = None
 
     def clear_gradients(self) -> None:
+        for band in self.bands:
+            band.weights.gradients.fill(0)
         for layer in self.layers:
-            layer.weights.gradients.fill(0)
             layer.biases.gradients.fill(0)
 
     def scratch(self) -> Scratch:
@@ -114,7 +124,7 @@ class PackedNetwork:
         values, expected = rows.values, self.network.sizes[0]
         if rows.shape[1] != expected:
             raise InputError(f"Expected rows of {expected} inputs, found {rows.shape[1]}.")
-        feed = Feed(self.dtype, scale=rows.scale, offset=rows.offset)
+        feed = Feed(self.dtype, width=expected, scale=rows.scale, offset=rows.offset)
         if rows.is_sparse:
             reals = values.data if rows.scale == 1 else values.data * rows.scale
             feed.set(form=layout.SPARSE, reals=np.ascontiguousarray(reals, self.dtype))
@@ -145,45 +155,56 @@ class PackedNetwork:
 
     def _matching_parts(
         self, field: str, arrays: Sequence[np.ndarray]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Views of the packed numbers, each beside the view of a plain array that it mirrors."""
-        parts, count = [], len(self.layers)
-        for layer, plain in zip(self.layers, arrays[:count], strict=True):
-            packed, (fan_in, fan_out) = getattr(layer.weights, field), plain.shape
-            for start, end in pairwise(layer.panel_starts.tolist()):
-                panel = packed[start * layer.height : end * layer.height].reshape(layer.height, -1)
-                parts.append((panel[:fan_in, : fan_out - start], plain[:, start:end]))
+        count = len(self.layers)
+        for layer, weights in zip(self.layers, arrays[:count], strict=True):
+            for band in layer.bands:
+                packed, height = getattr(band.weights, field), band.height
+                plain = weights[band.first_input : band.first_input + band.inputs.columns]
+                for start, end in pairwise(layer.panel_starts.tolist()):
+                    panel = packed[start * height : end * height].reshape(height, -1)
+                    yield panel[: len(plain), : plain.shape[1] - start], plain[:, start:end]
         for layer, plain in zip(self.layers, arrays[count:], strict=False):
-            parts.append((getattr(layer.biases, field)[: len(plain)], plain))
-        return parts
+            yield getattr(layer.biases, field)[: len(plain)], plain
 
-    def _layer(self, index: int) -> Layer:
+    def _layer(self, index: int, is_banded: bool) -> Layer:
         network = self.network
         fan_in, fan_out = network.sizes[index : index + 2]
         is_hidden = index < len(network.weights) - 1
         makes_zeros = is_hidden and network.activation == "relu"
-        height, width = self._padded(fan_in), self._padded(fan_out)
-        vectors = width // self._lanes
+        vectors = self._padded(fan_out) // self._lanes
         panels = -(-vectors // PANEL_VECTORS)
+        outputs = self._matrix(fan_out, skips=makes_zeros and self._skips_relus(index + 1))
+        bands = [
+            Band(
+                self.dtype,
+                first_input=start,
+                inputs=self.layers[-1].outputs if index else self._matrix(end - start),
+                sums=self._matrix(fan_out) if start else outputs,
+                weights=self._parameters(self._padded(end - start) * self._padded(fan_out)),
+                height=self._padded(end - start),
+                penalties=np.zeros(panels * -(-(end - start) // layout.BLOCK_ROWS)),
+            )
+            for start, end in pairwise([0, fan_in // 2, fan_in] if is_banded else [0, fan_in])
+        ]
         return Layer(
             self.dtype,
-            inputs=self.layers[-1].outputs if index else self._matrix(fan_in, skips=False),
-            outputs=self._matrix(fan_out, skips=makes_zeros and self._may_skip(index + 1)),
-            deltas=self._matrix(fan_out, skips=makes_zeros and self._may_skip(index)),
-            weights=self._parameters(height * width),
-            biases=self._parameters(width),
-            height=height,
+            bands=bands,
+            band_count=len(bands),
+            outputs=outputs,
+            deltas=self._matrix(fan_out, skips=makes_zeros and self._skips_relus(index)),
+            biases=self._parameters(self._padded(fan_out)),
+            learns_biases=network.biases is not None,
             panel_count=panels,
             panel_starts=np.arange(panels + 1) * vectors // panels * self._lanes,
             activation=CODES[network.activation if is_hidden else network.output],
-            learns_biases=network.biases is not None,
-            penalties=np.zeros(panels * -(-fan_in // layout.BLOCK_ROWS)),
         )
 
-    def _may_skip(self, index: int) -> bool:
-        return min(self.network.sizes[index : index + 2]) >= _SKIPS_FROM
+    def _skips_relus(self, index: int) -> bool:
+        return min(self.network.sizes[index : index + 2]) >= _SKIPS_RELUS_FROM
 
-    def _matrix(self, columns: int, skips: bool) -> Matrix:
+    def _matrix(self, columns: int, skips: bool = False) -> Matrix:
         # An odd number of cache lines a row spreads a column over all of the cache's sets.
         line = _CACHE_LINE // self.dtype.itemsize
         stride = (-(-columns // line) | 1) * line
@@ -203,10 +224,15 @@ class PackedNetwork:
         return -(-count // self._lanes) * self._lanes
 
     def _zeros(self, count: int) -> np.ndarray:
-        """Zeros that start on a cache line. Pages that are never touched take no memory."""
-        block = np.zeros(count + _CACHE_LINE, self.dtype)
-        start = -block.ctypes.data % _CACHE_LINE // self.dtype.itemsize
-        return block[start : start + count]
+        return aligned_zeros((count,), self.dtype)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line. Pages that are never touched take no memory."""
+    count = math.prod(shape)
+    block = np.zeros(count + _CACHE_LINE, dtype)
+    start = -block.ctypes.data % _CACHE_LINE // dtype.itemsize
+    return block[start : start + count].reshape(shape)
 
 
 def _words(bits: int) -> int:

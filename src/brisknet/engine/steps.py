@@ -1,7 +1,7 @@
 """The compiled loops: many training steps, or many predictions, in one call.
 
 Going forward and back, threads divide the rows. Then they divide the weights, and each sums its
-weights' gradients over all the rows. No sum crosses threads, so their number changes no bit.
+weights' gradients over all the rows. Every sum has a fixed order, so the thread count changes no bit.
 """
 
 import math
@@ -9,22 +9,21 @@ import math
 from numba import types
 
 from brisknet.engine.backward import measure_loss, propagate_errors
-from brisknet.engine.compiler import entry, inline
-from brisknet.engine.forward import finish_layer, forward_panel, gather_inputs
+from brisknet.engine.compiler import entry, inline, kernel
+from brisknet.engine.forward import finish_layer, gather_inputs, multiply_part
 from brisknet.engine.instructions import FLUSH_SUBNORMALS, atomic_add, swap_float_mode
 from brisknet.engine.layout import (
     BATCH_LOSS,
     CLAIM_ROWS,
     LOSS,
-    SLICE_ROWS,
     STEPS,
     UNKNOWN,
     Job,
     grid_at,
 )
 from brisknet.engine.structs import StructType
-from brisknet.engine.team import CLAIMED, meet, panel_share
-from brisknet.engine.update import Slice, update_layer
+from brisknet.engine.team import CLAIMED, meet, share_of
+from brisknet.engine.update import Slice, slice_of, update_layer
 
 
 @entry(lambda real: (StructType(Job, real), types.intp))
@@ -38,33 +37,22 @@ def run_job(job: Job, thread: int) -> None:
             _predict(job, position, min(CLAIM_ROWS, job.last - position), thread)
     elif meet(job, True):
         for number in range(job.first, job.last):
-            step = number // job.slices_per_step
-            start, end = step * job.batch, min((step + 1) * job.batch, job.row_count)
-            offset = start + number % job.slices_per_step * SLICE_ROWS
-            if offset < end and math.isfinite(job.tally[LOSS]):
-                _train(job, Slice(offset, min(SLICE_ROWS, end - offset), step, start, end), thread)
+            piece = slice_of(job, number)
+            if piece.rows > 0 and math.isfinite(job.tally[LOSS]):
+                _train(job, piece, thread)
     swap_float_mode(callers_mode)
 
 
 @inline
 def _train(job: Job, piece: Slice, thread: int) -> None:
     first, last = piece.rows * thread // job.threads, piece.rows * (thread + 1) // job.threads
-    step, batch_row = job.steps_before + piece.step, piece.offset - piece.batch_start
-
-    gather_inputs(job, piece.offset, first, last)
+    is_banded = job.layers[0].band_count > 1
+    if is_banded:
+        _multiply_bands(job, piece, thread)
     for index in range(job.layer_count):
-        panels = job.layers[index].panel_count
-        if index == 0 and job.splits_first_layer:
-            # Its weights outweigh its outputs, so it is they that should stay with one core.
-            meet(job, False)
-            for panel in range(panels):
-                rows = panel_share(piece.rows, panel, panels, thread, job.threads)
-                forward_panel(job, index, panel, piece.offset, rows[0], rows[1])
-            meet(job, False)
-        else:
-            for panel in range(panels):
-                forward_panel(job, index, panel, piece.offset, first, last)
-        finish_layer(job, index, step, batch_row, first, last)
+        if index > 0 or not is_banded:
+            _multiply_rows(job, index, piece.offset, first, last)
+        finish_layer(job, index, job.steps_before + piece.step, piece.batch_row, first, last)
 
     measure_loss(job, job.row_shares[piece.step], job.row_losses, piece.offset, first, last)
     for index in range(job.layer_count - 1, 0, -1):
@@ -78,15 +66,41 @@ def _train(job: Job, piece: Slice, thread: int) -> None:
     meet(job, False)
 
 
+@kernel
+def _multiply_rows(job: Job, index: int, offset: int, first: int, last: int) -> None:
+    layer = job.layers[index]
+    if index == 0:
+        for band in range(layer.band_count):
+            gather_inputs(job, layer.bands[band], offset, first, last)
+    for part in range(layer.band_count * layer.panel_count):
+        multiply_part(job, index, part, offset, first, last)
+
+
+@inline
+def _multiply_bands(job: Job, piece: Slice, thread: int) -> None:
+    """The first layer's sums, with each thread using the weights that it updates."""
+    layer = job.layers[0]
+    bands, parts = layer.band_count, layer.band_count * layer.panel_count
+    for band in range(bands):
+        first, last = share_of(piece.rows, band, bands, thread, job.threads)
+        gather_inputs(job, layer.bands[band], piece.offset, first, last)
+    if job.threads > bands:
+        meet(job, False)
+    for part in range(parts):
+        first, last = share_of(piece.rows, part, parts, thread, job.threads)
+        multiply_part(job, 0, part, piece.offset, first, last)
+    meet(job, False)
+
+
 @inline
 def _count(job: Job, piece: Slice) -> None:
     """Counting here keeps the tally true to the weights, whenever Ctrl-C comes."""
-    loss = job.tally[BATCH_LOSS] if piece.offset > piece.batch_start else 0.0
+    loss = job.tally[BATCH_LOSS] if piece.batch_row else 0.0
     for row in range(piece.rows):
         loss += job.row_losses[row]
     job.tally[BATCH_LOSS] = loss
-    if piece.offset + piece.rows == piece.batch_end:
-        job.tally[LOSS] += loss * (piece.batch_end - piece.batch_start)
+    if piece.ends_batch:
+        job.tally[LOSS] += loss * piece.batch_rows
         job.tally[STEPS] += 1
 
 
@@ -95,10 +109,8 @@ def _predict(job: Job, position: int, rows: int, thread: int) -> None:
     first = thread * CLAIM_ROWS  # Each thread has rows of its own in every matrix.
     last, offset = first + rows, position - first
 
-    gather_inputs(job, offset, first, last)
     for index in range(job.layer_count):
-        for panel in range(job.layers[index].panel_count):
-            forward_panel(job, index, panel, offset, first, last)
+        _multiply_rows(job, index, offset, first, last)
         finish_layer(job, index, position, position, first, last)
     if job.feed.target_form != UNKNOWN:
         measure_loss(job, 1.0, job.row_losses + offset, offset, first, last)

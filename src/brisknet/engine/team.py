@@ -51,11 +51,11 @@ def meet(job: Job, may_cancel: bool) -> bool:
 
 
 @inline
-def panel_share(units: int, panel: int, panels: int, thread: int, threads: int) -> tuple[int, int]:
-    """This thread's range of a panel's `units` rows or blocks, which may be empty.
+def share_of(units: int, part: int, parts: int, thread: int, threads: int) -> tuple[int, int]:
+    """This thread's range of the `units` rows or blocks in one of some parts. It may be empty.
 
-    A thread gets the same panels at every step, so their weights stay in its core's cache.
+    A thread gets the same parts at every step, so their weights stay in its core's cache.
     """
-    first = units * panels * thread // threads - units * panel
-    last = units * panels * (thread + 1) // threads - units * panel
+    first = units * parts * thread // threads - units * part
+    last = units * parts * (thread + 1) // threads - units * part
     return max(first, 0), min(last, units)

@@ -68,7 +68,6 @@ class Trainer:
         self._packed = packed = PackedNetwork(network, threads, rows)
         packed.job.set(
             scratch=[packed.scratch() for _ in range(packed.most_threads)],
-            splits_first_layer=network.sizes[0] > rows,
             loss=list(LOSSES).index(objective.loss),
             loss_skips_slope=LOSSES[objective.loss].output is not None,
             loss_scale=objective.scale,
@@ -77,6 +76,7 @@ class Trainer:
             dropout=objective.dropout,
             seed=seed % 2**32,
             batch=batch,
+            slice_rows=rows,
             tally=self._tally,
             slices_per_step=-(-batch // SLICE_ROWS),
             optimiser=list(RULES).index(optimiser.name),
@@ -102,12 +102,12 @@ class Trainer:
     @property
     def penalty(self) -> float:
         """The same sum for the L2 term, which `loss` leaves out."""
-        return sum(float(layer.penalties.sum()) for layer in self._packed.layers)
+        return sum(float(band.penalties.sum()) for band in self._packed.bands)
 
     def reset_loss(self) -> None:
         self._tally[LOSS] = 0
-        for layer in self._packed.layers:
-            layer.penalties.fill(0)
+        for band in self._packed.bands:
+            band.penalties.fill(0)
 
     def train(self, examples: Examples, order: np.ndarray, rates: np.ndarray) -> Iterator[None]:
         """Take a step at each rate, on one batch of `order` after another.
@@ -178,7 +178,7 @@ class Trainer:
                 raise InputError("The optimiser's saved state does not fit this network.")
             self._packed.write(field, arrays)
         self.reset_loss()
-        self._tally[STEPS], self._tally[LOSS], self._packed.layers[0].penalties[0] = state["tally"]
+        self._tally[STEPS], self._tally[LOSS], self._packed.bands[0].penalties[0] = state["tally"]
 
     def gradient(self, examples: Examples) -> tuple[float, float, list[np.ndarray]]:
         """The loss, the L2 penalty, and their sum's gradient, shaped like `Network.parameters`.

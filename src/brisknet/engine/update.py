@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 from brisknet.engine.compiler import inline, kernel, specialised
 from brisknet.engine.layout import (
     BLOCK_ROWS,
+    SLICE_ROWS,
     SPARSE,
+    Band,
     Job,
     Layer,
+    Matrix,
     Parameters,
     Scratch,
     grid_at,
@@ -17,7 +20,7 @@ from brisknet.engine.masks import mark_columns
 from brisknet.engine.optimisers import RULES, Step
 from brisknet.engine.products import WORD, Grid, Left, add_multiple, clear, multiply
 from brisknet.engine.simd import Pointer, filled, fma, lane_sum, lanes_of, load, store
-from brisknet.engine.team import panel_share
+from brisknet.engine.team import share_of
 
 
 class Slice(NamedTuple):
@@ -26,76 +29,106 @@ class Slice(NamedTuple):
     offset: int  # its first position in the order
     rows: int
     step: int  # counted within this order
-    batch_start: int
-    batch_end: int
+    batch_row: int  # of its first example
+    batch_rows: int
+    ends_batch: bool
+    update: Step
+
+
+@inline
+def slice_of(job: Job, number: int) -> Slice:
+    """One of the order's slices. Those past the end of a short last batch have no rows."""
+    step, batch_row = number // job.slices_per_step, number % job.slices_per_step * SLICE_ROWS
+    batch_rows = min(job.batch, job.row_count - step * job.batch)
+    rows = min(SLICE_ROWS, batch_rows - batch_row)
+    taken = float(job.steps_before + step + 1)
+    debias = (1 - job.beta2**taken) ** 0.5 / (1 - job.beta1**taken)
+    update = Step(job.rates[step], job.beta1, job.beta2, job.epsilon, debias, job.decay)
+    offset, ends_batch = step * job.batch + batch_row, batch_row + rows == batch_rows
+    return Slice(offset, rows, step, batch_row, batch_rows, ends_batch, update)
 
 
 @kernel
 def update_layer(job: Job, index: int, piece: Slice, thread: int) -> None:
     """Do this thread's share of a layer's gradient and, if the batch ends here, its update."""
     layer, scratch = job.layers[index], job.scratch[thread]
+    parts, marked = layer.band_count * layer.panel_count, -1
+    for part in range(parts):
+        number, panel = divmod(part, layer.panel_count)
+        band = layer.bands[number]
+        blocks = (band.inputs.columns + BLOCK_ROWS - 1) // BLOCK_ROWS
+        first, last = share_of(blocks, part, parts, thread, job.threads)
+        if first >= last:
+            continue
+        if marked != number:
+            mark_columns(band.inputs, piece.rows, scratch.column_masks)
+            marked = number
+        _update_weights(job, index, band, panel, range(first, last), piece, scratch)
+        if layer.learns_biases and number == 0 and last == blocks:
+            _update_biases(job, layer, panel, piece)
+
+
+@inline
+def _update_weights(
+    job: Job, index: int, band: Band, panel: int, blocks: range, piece: Slice, scratch: Scratch
+) -> None:
+    layer = job.layers[index]
+    column, width, vectors = panel_of(layer, panel)
+    deltas, panel_start = grid_at(layer.deltas, 0, column), column * band.height
     is_sparse = index == 0 and job.feed.form == SPARSE
     is_kept = is_sparse or job.slices_per_step > 1
-    is_due = piece.offset + piece.rows == piece.batch_end
-    step, l2 = _step_of(job, piece.step), job.l2 * job.row_shares[piece.step]
-    blocks = (layer.inputs.columns + BLOCK_ROWS - 1) // BLOCK_ROWS
-    mark_columns(layer.inputs, piece.rows, scratch.column_masks)
-
-    for panel in range(layer.panel_count):
-        column, width, vectors = panel_of(layer, panel)
-        deltas = grid_at(layer.deltas, 0, column)
-        first, last = panel_share(blocks, panel, layer.panel_count, thread, job.threads)
-        if is_sparse and first < last:
-            _scatter_sparse(job, piece, panel, first * BLOCK_ROWS, last * BLOCK_ROWS)
-        for block in range(first, last):
-            left = _inputs_as_left(layer, block * BLOCK_ROWS, piece.rows, scratch)
-            start, count = column * layer.height + block * BLOCK_ROWS * width, left.rows * width
-            gradients = layer.weights.gradients + start if is_kept else scratch.block
-            if not is_sparse:
-                multiply(left, deltas, vectors, Grid(gradients, width), is_kept)
-            if is_due:
-                squares = _apply(job.optimiser, layer.weights, start, count, gradients, l2, step)
-                penalty = 0.5 * l2 * squares * (piece.batch_end - piece.batch_start)
-                layer.penalties[panel * blocks + block] += penalty
-                if is_kept:
-                    clear(gradients, count)
-        if layer.learns_biases and first < last == blocks:
-            gradients = layer.biases.gradients + column
-            _add_column_sums(deltas, piece.rows, width, gradients)
-            if is_due:
-                undecayed = Step(step.rate, step.beta1, step.beta2, step.epsilon, step.debias, 0.0)
-                _apply(job.optimiser, layer.biases, column, width, gradients, 0.0, undecayed)
-                clear(gradients, width)
+    if is_sparse:
+        _scatter_sparse(
+            job, band, blocks, piece, deltas, Grid(band.weights.gradients + panel_start, width)
+        )
+    l2 = job.l2 * job.row_shares[piece.step]
+    for block in blocks:
+        left = _inputs_as_left(band.inputs, block * BLOCK_ROWS, piece.rows, scratch)
+        start, count = panel_start + block * BLOCK_ROWS * width, left.rows * width
+        gradients = band.weights.gradients + start if is_kept else scratch.block
+        if not is_sparse:
+            multiply(left, deltas, vectors, Grid(gradients, width), is_kept)
+        if piece.ends_batch:
+            squares = _apply(job.optimiser, band.weights, start, count, gradients, l2, piece.update)
+            band.penalties[block * layer.panel_count + panel] += (
+                0.5 * l2 * squares * piece.batch_rows
+            )
+            if is_kept:
+                clear(gradients, count)
 
 
 @inline
-def _step_of(job: Job, step: int) -> Step:
-    number = float(job.steps_before + step + 1)
-    debias = (1 - job.beta2**number) ** 0.5 / (1 - job.beta1**number)
-    return Step(job.rates[step], job.beta1, job.beta2, job.epsilon, debias, job.decay)
-
-
-@inline
-def _inputs_as_left(layer: Layer, column: int, rows: int, scratch: Scratch) -> Left:
-    """A block of the inputs' columns, transposed."""
-    inputs, masks = layer.inputs, scratch.column_masks + column
-    count = min(BLOCK_ROWS, inputs.columns - column)
-    return Left(
-        inputs.values + column, count, rows, 1, inputs.stride, masks, 1, inputs.words * WORD
-    )
-
-
-@inline
-def _scatter_sparse(job: Job, piece: Slice, panel: int, first: int, last: int) -> None:
-    """Add sparse rows' gradients to those of weight rows `first` to `last` in a panel."""
-    feed, layer = job.feed, job.layers[0]
+def _update_biases(job: Job, layer: Layer, panel: int, piece: Slice) -> None:
     column, width, _ = panel_of(layer, panel)
-    gradients = layer.weights.gradients + column * layer.height
+    gradients, step = layer.biases.gradients + column, piece.update
+    _add_column_sums(grid_at(layer.deltas, 0, column), piece.rows, width, gradients)
+    if piece.ends_batch:
+        undecayed = Step(step.rate, step.beta1, step.beta2, step.epsilon, step.debias, 0.0)
+        _apply(job.optimiser, layer.biases, column, width, gradients, 0.0, undecayed)
+        clear(gradients, width)
+
+
+@inline
+def _inputs_as_left(inputs: Matrix, column: int, rows: int, scratch: Scratch) -> Left:
+    """A block of the inputs' columns, transposed."""
+    values, masks = inputs.values + column, scratch.column_masks + column
+    count = min(BLOCK_ROWS, inputs.columns - column)
+    return Left(values, count, rows, 1, inputs.stride, masks, 1, inputs.words * WORD)
+
+
+@inline
+def _scatter_sparse(
+    job: Job, band: Band, blocks: range, piece: Slice, deltas: Grid, gradients: Grid
+) -> None:
+    """Add sparse examples' gradients to those of some blocks of a panel."""
+    feed, width = job.feed, gradients.step
+    first, last = blocks.start * BLOCK_ROWS, min(blocks.stop * BLOCK_ROWS, band.inputs.columns)
     for row in range(piece.rows):
-        example, deltas = job.order[piece.offset + row], grid_at(layer.deltas, row, column).values
+        example, source = job.order[piece.offset + row], deltas.values + row * deltas.step
         for at in range(feed.row_starts[example], feed.row_starts[example + 1]):
-            if first <= feed.columns[at] < last:
-                add_multiple(gradients + feed.columns[at] * width, feed.reals[at], deltas, width)
+            unit = feed.columns[at] - band.first_input
+            if first <= unit < last:
+                add_multiple(gradients.values + unit * width, feed.reals[at], source, width)
 
 
 @inline
