@@ -16,47 +16,18 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import binding as llvm
 from numba import types
 from numba.core import cgutils, event
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
 from brisknet.engine import cpu
-
-
-class _LinkedOnly(JITCodeLibrary):
-    """Code that is optimised and assembled once, with the entry that it ends up in.
-
-    Numba would do both for every function, again inside each caller, and so on up the chain.
-    That takes over twice as long.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        # Numba writes to each function's "environment" variable, so those must be assembled.
-        code: Any = self._final_module
-        variables = [str(each) for each in code.global_variables if "NumbaEnv" in each.name]
-        self._final_module = llvm.parse_assembly("\n".join(variables))
-        super()._finalize_final_module()
-        self._final_module = code
-
-
-class _KernelPipeline(Compiler):
-    def define_pipelines(self) -> Any:
-        state = self.state
-        state.library = _LinkedOnly(state.targetctx.codegen(), state.func_id.func_qualname)
-        return super().define_pipelines()
-
+from brisknet.engine.shortcuts import KernelPipeline, QuickCache
 
 # No fast-math, so NaN stays visible and sums keep their order. No reference counts either, which
 # means that compiled code cannot allocate.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_KERNEL_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": _KernelPipeline}
+_KERNEL_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": KernelPipeline}
 kernel = numba.njit(**_KERNEL_OPTIONS, forceinline=False)
 inline = numba.njit(**_KERNEL_OPTIONS, forceinline=True)
 
@@ -99,7 +70,7 @@ class Entry(dict[DTypeLike, Any]):
         function.__qualname__ += f"_{dtype}_{_fingerprint(self._function.__module__)}"
         compiled = numba.njit(function, nogil=True, **_OPTIONS)
         with suppress(RuntimeError):  # If no folder is writable, each process compiles for itself.
-            compiled.enable_caching()
+            compiled._cache = QuickCache(function)
         with event.install_listener("numba:compile", _Announcer()):
             compiled.compile(self._signature(numba.from_dtype(dtype)))
         compiled.disable_compile()

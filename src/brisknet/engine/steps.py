@@ -1,7 +1,7 @@
 """The compiled loops: many training steps, or many predictions, in one call.
 
 Going forward and back, threads divide the rows. Then they divide the weights, and each sums its
-weights' gradients over all the rows. Every sum has a fixed order, so the thread count changes no bit.
+weights' gradients over all the rows. Each sum's order is fixed, so any team gives the same bits.
 """
 
 import math
