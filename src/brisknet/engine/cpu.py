@@ -1,6 +1,10 @@
 """What this processor offers, and the tile sizes that follow from it."""
 
+import math
 import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 from llvmlite import binding as llvm
 from numba import config
@@ -26,9 +30,22 @@ PANEL_VECTORS = 8
 
 
 def available_threads() -> int:
-    """The cores that we may use: affinity, container quota and a parent's limit all count."""
-    from joblib import cpu_count
+    """The cores that we may use: affinity, container quota and a parent's limit all count.
 
+    joblib can tell too, but importing it takes as long as an epoch of MNIST.
+    """
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     # joblib and Dask tell their workers how many threads to use through these.
     limits = [os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")]
-    return max(1, min([cpu_count(), *(int(limit) for limit in limits if limit.isdecimal())]))
+    return max(1, min([cores, *_quota(), *(int(limit) for limit in limits if limit.isdecimal())]))
+
+
+@cache
+def _quota(groups: Path = Path("/sys/fs/cgroup")) -> list[int]:
+    """The cores' worth of time that a container allows, if it sets a limit."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            allowed, period = " ".join((groups / name).read_text() for name in names).split()
+            return [math.ceil(int(allowed) / int(period))] if allowed.isdecimal() else []
+    return []

@@ -170,13 +170,11 @@ class Trainer:
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         shapes = [array.shape for array in self.network.parameters]
+        wanted = {f"{field}.{i}": shape for field in _FIELDS for i, shape in enumerate(shapes)}
+        if {name: array.shape for name, array in state.items()} != {**wanted, "tally": (3,)}:
+            raise InputError("The optimiser's saved state does not fit this network.")
         for field in _FIELDS:
-            arrays = [state.get(f"{field}.{index}", np.empty(0)) for index in range(len(shapes))]
-            if [array.shape for array in arrays] != shapes or np.shape(state.get("tally", ())) != (
-                3,
-            ):
-                raise InputError("The optimiser's saved state does not fit this network.")
-            self._packed.write(field, arrays)
+            self._packed.write(field, [state[f"{field}.{i}"] for i in range(len(shapes))])
         self.reset_loss()
         self._tally[STEPS], self._tally[LOSS], self._packed.bands[0].penalties[0] = state["tally"]
 

@@ -78,9 +78,8 @@ def _update_weights(
     is_sparse = index == 0 and job.feed.form == SPARSE
     is_kept = is_sparse or job.slices_per_step > 1
     if is_sparse:
-        _scatter_sparse(
-            job, band, blocks, piece, deltas, Grid(band.weights.gradients + panel_start, width)
-        )
+        kept = Grid(band.weights.gradients + panel_start, width)
+        _scatter_sparse(job, band, blocks, piece, deltas, kept)
     l2 = job.l2 * job.row_shares[piece.step]
     for block in blocks:
         left = _inputs_as_left(band.inputs, block * BLOCK_ROWS, piece.rows, scratch)
@@ -90,9 +89,8 @@ def _update_weights(
             multiply(left, deltas, vectors, Grid(gradients, width), is_kept)
         if piece.ends_batch:
             squares = _apply(job.optimiser, band.weights, start, count, gradients, l2, piece.update)
-            band.penalties[block * layer.panel_count + panel] += (
-                0.5 * l2 * squares * piece.batch_rows
-            )
+            penalty = 0.5 * l2 * squares * piece.batch_rows
+            band.penalties[block * layer.panel_count + panel] += penalty
             if is_kept:
                 clear(gradients, count)
 
