@@ -8,6 +8,7 @@ from typing import Any
 _HOMES = {
     "DivergenceError": "errors",
     "InputError": "errors",
+    "Interrupted": "fitting",
     "MLPClassifier": "estimators.mlp",
     "MLPRegressor": "estimators.mlp",
     "Model": "model",

@@ -70,6 +70,23 @@ def test_a_parents_thread_limit_is_respected(monkeypatch):
     assert cpu.available_threads() == 1
 
 
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "150000 100000"}, [2]),
+        ({"cpu.max": "max 100000"}, []),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, [3]),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, []),
+        ({}, []),
+    ],
+)
+def test_a_containers_quota_is_read(files, cores, tmp_path):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert cpu._quota(tmp_path) == cores
+
+
 def test_the_pacer_follows_the_machine_as_it_gets_busy_and_quiet():
     pacer = Pacer([1, 2, 4], 1e-3)
     quiet, busy = {1: 4e-4, 2: 2e-4, 4: 1e-4}, {1: 4e-4, 2: 9e-4, 4: 20e-4}
