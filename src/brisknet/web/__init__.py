@@ -1,0 +1,1 @@
+"""The page of `brisknet draw`, and the local server behind it. They need the draw extra."""
