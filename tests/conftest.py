@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,10 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the full-size data sets are not beside this checkout")
     return folder
+
+
+def pytest_sessionfinish(session):
+    """CI has the data sets and a browser, so nothing there has a reason to skip."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
