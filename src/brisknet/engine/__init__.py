@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from brisknet.engine.activations import ACTIVATIONS, OUTPUTS
 from brisknet.engine.compiler import on_compile
 from brisknet.engine.cpu import available_threads
-from brisknet.engine.examples import Examples, Rows
+from brisknet.engine.examples import Examples, NotFiniteError, Rows
 from brisknet.engine.losses import LOSSES
 from brisknet.engine.network import Network
 from brisknet.engine.optimisers import OPTIMISERS
@@ -22,6 +22,7 @@ __all__ = [
     "OUTPUTS",
     "Examples",
     "Network",
+    "NotFiniteError",
     "Objective",
     "Optimiser",
     "Rows",

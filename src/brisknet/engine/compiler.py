@@ -86,8 +86,8 @@ def _fingerprint(module: str) -> str:
         path = Path(__file__).parents[2].joinpath(*name.split(".")).with_suffix(".py")
         source = path.read_text("utf-8") if path.is_file() else ""
         digest.update(source.encode())
-        imported = re.findall(r"^from (brisknet\.\w+\.[\w.]+) import", source, re.MULTILINE)
-        modules += sorted(set(imported) - set(modules))
+        for origin, first in re.findall(r"^from (brisknet\.[\w.]+) import (\w*)", source, re.M):
+            modules += sorted({origin, f"{origin}.{first}"} - set(modules))
     return digest.hexdigest()[:12]
 
 

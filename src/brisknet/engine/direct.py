@@ -1,43 +1,70 @@
-"""A layer applied straight from its plain arrays, for too few rows to repay packing them."""
+"""A network applied straight from its plain arrays, for too few rows to repay packing them."""
+
+import math
 
 import numpy as np
-from numba import types
 
 from brisknet.engine.activations import softmax_in_place
-from brisknet.engine.compiler import array, entry
+from brisknet.engine.compiler import array, entry, inline
 from brisknet.engine.forward import activate
 from brisknet.engine.products import Grid, clear, copy_padded
-from brisknet.engine.simd import fma, lanes_of, load, load_first, pointer_to, store
+from brisknet.engine.simd import Pointer, fma, lanes_of, load, load_first, pointer_to, store
+from brisknet.engine.structs import Reals, Struct, StructType
+
+
+class PlainLayer(Struct):
+    weights: Reals
+    biases: Reals
+    fan_in: int
+    fan_out: int
+    activation: int
+
+
+class PlainNetwork(Struct):
+    layers: list[PlainLayer]
+    layer_count: int
+    is_softmax: bool
+    stride: int  # the widest layer's outputs, padded to whole vectors
+
+
+SCRATCH_ROWS = 4
 
 
 @entry(
     lambda real: (
-        *(array(real, 2), array(real, 2), array(real)),
-        *(types.intp, types.boolean, array(real, 2, writable=True)),
+        *(StructType(PlainNetwork, real), array(real, 2)),
+        *(array(real, 2, writable=True), array(real, writable=True)),
     )
 )
-def apply_layer(
-    inputs: np.ndarray,
-    weights: np.ndarray,
-    biases: np.ndarray,
-    activation: int,
-    is_softmax: bool,
-    outputs: np.ndarray,
-) -> None:
-    """Fill `outputs`, whose rows are padded to whole vectors. Its last two rows are scratch."""
-    (fan_in, fan_out), rows, width = weights.shape, len(outputs) - 2, outputs.shape[1]
-    padded_biases = pointer_to(outputs) + rows * width
-    copy_padded(pointer_to(biases), fan_out, padded_biases)
-    for row in range(rows):
-        sums = pointer_to(outputs) + row * width
-        clear(sums, width)
-        for unit in range(fan_in):
-            value, source = inputs[row, unit], pointer_to(weights) + unit * fan_out
-            if value != 0:
-                for at in range(0, fan_out, lanes_of(sums)):
-                    strip = load_first(source + at, fan_out - at, sums)
-                    store(sums + at, fma(value, strip, load(sums + at)))
-        slopes = Grid(padded_biases + width, width)
-        activate(activation, Grid(sums, width), slopes, 1, padded_biases, width)
-        if is_softmax:
-            softmax_in_place(sums, fan_out)
+def predict_directly(
+    network: PlainNetwork, inputs: np.ndarray, outputs: np.ndarray, scratch: np.ndarray
+) -> bool:
+    """Fill `outputs`, and say whether every input was finite."""
+    stride, is_finite = network.stride, True
+    biases, slopes = pointer_to(scratch) + 2 * stride, pointer_to(scratch) + 3 * stride
+    for row in range(len(inputs)):
+        values = pointer_to(inputs) + row * inputs.shape[1]
+        for column in range(inputs.shape[1]):
+            is_finite &= math.isfinite(values[column])
+        for index in range(network.layer_count):
+            layer, sums = network.layers[index], pointer_to(scratch) + index % 2 * stride
+            _multiply_row(values, layer, sums)
+            copy_padded(layer.biases, layer.fan_out, biases)
+            activate(layer.activation, Grid(sums, 0), Grid(slopes, 0), 1, biases, layer.fan_out)
+            values = sums
+        if network.is_softmax:
+            softmax_in_place(values, outputs.shape[1])
+        for column in range(outputs.shape[1]):
+            outputs[row, column] = values[column]
+    return is_finite
+
+
+@inline
+def _multiply_row(values: Pointer, layer: PlainLayer, sums: Pointer) -> None:
+    clear(sums, layer.fan_out)
+    for unit in range(layer.fan_in):
+        value, weights = values[unit], layer.weights + unit * layer.fan_out
+        if value != 0:
+            for at in range(0, layer.fan_out, lanes_of(sums)):
+                strip = load_first(weights + at, layer.fan_out - at, sums)
+                store(sums + at, fma(value, strip, load(sums + at)))

@@ -8,6 +8,13 @@ import numpy as np
 from brisknet.errors import InputError
 
 
+class NotFiniteError(InputError):
+    def __init__(
+        self, message: str = "The inputs hold NaN, infinity or too large a number."
+    ) -> None:
+        super().__init__(message)
+
+
 class Rows:
     """A matrix of inputs: `values * scale + offset`, from an array or a SciPy sparse matrix.
 

@@ -21,7 +21,17 @@ from brisknet.engine.layout import (
 )
 from brisknet.engine.masks import mark_rows
 from brisknet.engine.products import Grid, add_multiple, clear, multiply
-from brisknet.engine.simd import Pointer, fma, lanes_of, load, load_first, store
+from brisknet.engine.simd import (
+    Pointer,
+    Vector,
+    filled,
+    fma,
+    lane_sum,
+    lanes_of,
+    load,
+    load_first,
+    store,
+)
 
 
 @kernel
@@ -30,25 +40,34 @@ def gather_inputs(job: Job, band: Band, offset: int, first: int, last: int) -> N
     feed, inputs = job.feed, band.inputs
     if feed.form == SPARSE:
         return
+    zeros = filled(load(inputs.values), 0.0)  # until one is multiplied by NaN or infinity
     for row in range(first, last):
         # Shuffled rows defeat the processor's own prefetching, so ask for the next slice's.
-        upcoming = job.order[min(offset + row + job.slice_rows, job.row_count - 1)]
+        upcoming = job.order[min(offset + row + max(job.slice_rows, BLOCK_ROWS), job.row_count - 1)]
         start = job.order[offset + row] * feed.width + band.first_input
         ahead, target = upcoming * feed.width + band.first_input, grid_at(inputs, row, 0).values
         if feed.form == BYTES:
             _gather_row(feed, feed.bytes + start, feed.bytes + ahead, inputs.columns, target)
         else:
-            _gather_row(feed, feed.reals + start, feed.reals + ahead, inputs.columns, target)
+            zeros = zeros + _gather_row(
+                feed, feed.reals + start, feed.reals + ahead, inputs.columns, target
+            )
+    if lane_sum(zeros) != 0:
+        feed.faults[0] = 1
     mark_rows(inputs, first, last)
 
 
 @inline
-def _gather_row(feed: Feed, source: Pointer, ahead: Pointer, count: int, target: Pointer) -> None:
+def _gather_row(feed: Feed, source: Pointer, ahead: Pointer, count: int, target: Pointer) -> Vector:
+    """Copy a row, and return the sum of its numbers times zero."""
+    zeros = filled(load(target), 0.0)
     for at in range(0, count, lanes_of(target)):
         prefetch(ahead + at)
         numbers = load_first(source + at, count - at, target)
         store(target + at, fma(numbers, feed.scale, feed.offset))
+        zeros = zeros + numbers * 0.0
     prefetch(ahead + (count - 1))
+    return zeros
 
 
 @kernel
@@ -68,6 +87,8 @@ def multiply_part(job: Job, index: int, part: int, offset: int, first: int, last
             multiply(rows_as_left(band.inputs, row, count), weights, vectors, sums, False)
         if layer.band_count == 1:  # The sums are whole, and still in the nearest cache.
             slopes, biases = grid_at(layer.deltas, row, column), layer.biases.values + column
+            if not job.is_training:  # Nothing will read the slopes, so they can share a row.
+                slopes = Grid(grid_at(layer.deltas, first, 0).values, 0)
             activate(layer.activation, sums, slopes, count, biases, width)
 
 

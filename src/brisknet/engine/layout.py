@@ -68,6 +68,7 @@ class Feed(Struct):
 
     form: int
     width: int
+    faults: Integers  # its one element is set on meeting an input that is not finite
     reals: Reals
     bytes: Bytes
     row_starts: Integers  # with `columns` and `reals`, compressed sparse rows
@@ -119,7 +120,7 @@ class Job(Struct):
 
     is_training: bool
     batch: int
-    slice_rows: int
+    slice_rows: int  # none if the network is only for predicting
     slices_per_step: int
     steps_before: int
     tally: Doubles

@@ -1,20 +1,21 @@
 """A network as plain arrays, which are the weights that users see and may edit."""
 
+import operator
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from brisknet.engine.activations import ACTIVATIONS, CODES, OUTPUTS
-from brisknet.engine.cpu import VECTOR_BYTES
-from brisknet.engine.direct import apply_layer
-from brisknet.engine.examples import Rows
-from brisknet.engine.packed import PackedNetwork
+from brisknet.engine.direct import SCRATCH_ROWS, PlainLayer, PlainNetwork, predict_directly
+from brisknet.engine.examples import NotFiniteError, Rows
+from brisknet.engine.packed import PackedNetwork, padded
 from brisknet.errors import InputError
 
 _PRECISIONS = (np.dtype(np.float32), np.dtype(np.float64))
-# Packing costs about as much as this many rows, or this many multiplications if that is more.
-_DIRECT_ROWS, _DIRECT_WORK = 4, 2_000_000
+# Measured in the time that one weight takes a row that reads the plain arrays.
+_ROW_COST, _PACKING_COST, _PACKING_COST_PER_WEIGHT = 6_000, 2_200_000, 8
 
 
 @dataclass(eq=False)
@@ -36,6 +37,10 @@ class Network:
         check_choice("output activation", self.output, OUTPUTS)
         self.sizes = _checked_sizes(self.weights, self.biases)
         self.dtype = self.weights[0].dtype
+        self.weight_count = sum(map(operator.mul, self.sizes, self.sizes[1:]))
+        packing = _PACKING_COST + _PACKING_COST_PER_WEIGHT * self.weight_count
+        self._most_direct_rows = packing // (_ROW_COST + self.weight_count)
+        self._plain: PlainNetwork | None = None
 
     @property
     def parameters(self) -> tuple[np.ndarray, ...]:
@@ -57,29 +62,48 @@ class Network:
 
     def predict(self, rows: Rows, threads: int | None = None) -> np.ndarray:
         """The outputs for each row. They are the same however many rows are asked for at once."""
-        count, columns = rows.shape
+        (count, columns), dtype = rows.values.shape, self.dtype
         if columns != self.sizes[0]:
             raise InputError(f"Expected rows of {self.sizes[0]} inputs, found {columns}.")
-        is_few = count <= _DIRECT_ROWS or count * self.weight_count <= _DIRECT_WORK
-        if rows.is_sparse or not is_few:
+        if rows.is_sparse or count > self._most_direct_rows:
             return PackedNetwork(self, threads).predict(rows)
 
-        dtype, lanes = self.dtype, VECTOR_BYTES // self.dtype.itemsize
-        values = np.ascontiguousarray(rows.values, dtype)
+        inputs = np.ascontiguousarray(rows.values, dtype)
         if rows.scale != 1 or rows.offset:
-            values = values * dtype.type(rows.scale) + dtype.type(rows.offset)
-        apply, last = apply_layer[dtype], len(self.weights) - 1
-        for index, weights in enumerate(self.weights):
-            name, fan_out = self.output if index == last else self.activation, self.sizes[index + 1]
-            biases = self.biases[index] if self.biases else np.zeros(fan_out, dtype)
-            plain = np.ascontiguousarray(weights), np.ascontiguousarray(biases)
-            inputs, values = values, np.empty((count + 2, -(-fan_out // lanes) * lanes), dtype)
-            apply(inputs, *plain, CODES[name], name == "softmax", values)
-        return values[:count, : self.sizes[-1]].copy()
+            inputs = inputs * dtype.type(rows.scale) + dtype.type(rows.offset)
+        plain, outputs = self._plain or self._make_plain(), np.empty((count, self.sizes[-1]), dtype)
+        scratch = np.empty(SCRATCH_ROWS * plain.stride, dtype)
+        if not predict_directly[dtype](plain, inputs, outputs, scratch):
+            raise NotFiniteError
+        return outputs
 
-    @property
-    def weight_count(self) -> int:
-        return sum(weights.size for weights in self.weights)
+    def _make_plain(self) -> PlainNetwork:
+        biases = self.biases or [np.zeros(size, self.dtype) for size in self.sizes[1:]]
+        names = [self.activation] * (len(self.weights) - 1) + [self.output]
+        layers = [
+            PlainLayer(
+                self.dtype,
+                weights=np.ascontiguousarray(weights),
+                biases=np.ascontiguousarray(bias),
+                fan_in=weights.shape[0],
+                fan_out=weights.shape[1],
+                activation=CODES[name],
+            )
+            for weights, bias, name in zip(self.weights, biases, names, strict=True)
+        ]
+        plain = PlainNetwork(
+            self.dtype,
+            layers=layers,
+            layer_count=len(layers),
+            is_softmax=self.output == "softmax",
+            stride=padded(max(self.sizes[1:]), self.dtype),
+        )
+        if all(array.flags.c_contiguous for array in self.parameters):
+            self._plain = plain  # It holds no copies, so it will see any edits.
+        return plain
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.weights, self.biases, self.activation, self.output)
 
 
 def check_choice(what: str, name: str, choices: Collection[str]) -> None:

@@ -1,16 +1,16 @@
 """A network laid out for the kernels. It lasts for one fit, or one large prediction."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from itertools import pairwise, product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from brisknet.engine import layout
 from brisknet.engine.activations import CODES
 from brisknet.engine.cpu import PANEL_VECTORS, VECTOR_BYTES, available_threads
-from brisknet.engine.examples import Examples, Rows
+from brisknet.engine.examples import Examples, NotFiniteError, Rows
 from brisknet.engine.layout import Band, Feed, Job, Layer, Matrix, Parameters, Scratch
 from brisknet.engine.products import WORD
 from brisknet.engine.steps import run_job
@@ -26,6 +26,8 @@ _SKIPS_INPUTS_FROM, _SKIPS_RELUS_FROM = 32, 96
 _BANDS_FROM = 128  # Fewer inputs have too few weights to be worth keeping with one core.
 _WORK_PER_THREAD = 4_000_000  # multiplications that repay starting a thread
 _WORK_PER_CALL = 4_000_000_000
+# Which of a network's parameters, which part of it, and the packed numbers that mirror that part.
+_View = tuple[int, Any, np.ndarray]
 
 
 class PackedNetwork:
@@ -41,6 +43,8 @@ class PackedNetwork:
         self.most_threads = threads or available_threads()
         self._lanes = VECTOR_BYTES // self.dtype.itemsize
         self._rows = max(rows, layout.CLAIM_ROWS * self.most_threads)
+        self._is_for_training = rows > 0
+        self._known_views: dict[str, list[_View]] = {}
         self._fed: Rows | Examples | None = None
 
         self.layers: list[Layer] = []
@@ -59,14 +63,14 @@ class PackedNetwork:
 
     def write(self, field: str, arrays: Sequence[np.ndarray]) -> None:
         """Pack arrays shaped like `Network.parameters` into a field of the `Parameters`."""
-        for packed, plain in self._matching_parts(field, arrays):
-            packed[...] = plain
+        for index, part, packed in self._views(field):
+            packed[...] = arrays[index][part]
 
     def read(self, field: str, arrays: Sequence[np.ndarray] | None = None) -> Sequence[np.ndarray]:
         """Unpack a field into `arrays`, or into new ones."""
         arrays = arrays or [np.empty(plain.shape, self.dtype) for plain in self.network.parameters]
-        for packed, plain in self._matching_parts(field, arrays):
-            plain[...] = packed
+        for index, part, packed in self._views(field):
+            arrays[index][part] = packed
         return arrays
 
     def predict(self, data: Rows | Examples) -> np.ndarray:
@@ -80,11 +84,14 @@ class PackedNetwork:
         for first in range(0, count, stride):
             job.set(first=first, last=min(first + stride, count))
             run_together(run_job[self.dtype], job, threads)
+        if job.feed.faults[0]:
+            raise NotFiniteError
         return predictions
 
     def feed(self, data: Rows | Examples, order: np.ndarray) -> None:
         """Point the job at some data, whose rows it will take in `order`."""
-        if len(order) and not 0 <= order.min() <= order.max() < len(data):
+        order = np.ascontiguousarray(order, np.int64)
+        if len(order) and order.view(np.uint64).max() >= len(data):  # Negative ones become huge.
             raise InputError(f"The order names rows outside the {len(data)} that there are.")
         if data is not self._fed:
             rows = data.rows if isinstance(data, Examples) else data
@@ -96,11 +103,10 @@ class PackedNetwork:
             for band in self.layers[0].bands:
                 band.inputs.words = _words(band.inputs.columns) if skips else 0
             self.job.feed, self._fed = feed, data
-        order = np.ascontiguousarray(order, np.int64)
         self.job.set(order=order, row_count=len(order))
 
     def unfeed(self) -> None:
-        self.job.set(feed=0, order=0, row_losses=0, predictions=0)
+        self.job.set(feed=None, order=None, predictions=None)
         self._fed = None
 
     def clear_gradients(self) -> None:
@@ -125,10 +131,12 @@ class PackedNetwork:
         if rows.shape[1] != expected:
             raise InputError(f"Expected rows of {expected} inputs, found {rows.shape[1]}.")
         feed = Feed(self.dtype, width=expected, scale=rows.scale, offset=rows.offset)
+        feed.faults = np.zeros(1, np.int64)
         if rows.is_sparse:
             reals = values.data if rows.scale == 1 else values.data * rows.scale
             feed.set(form=layout.SPARSE, reals=np.ascontiguousarray(reals, self.dtype))
             feed.row_starts = np.ascontiguousarray(values.indptr, np.int64)
+            feed.faults[0] = not np.isfinite(feed.reals).all()
             feed.columns = np.ascontiguousarray(values.indices, np.int32)
         elif values.dtype == np.uint8:
             feed.set(form=layout.BYTES, bytes=np.ascontiguousarray(values))
@@ -153,20 +161,21 @@ class PackedNetwork:
         if examples.weights is not None:
             feed.set(is_weighted=True, weights=np.ascontiguousarray(examples.weights, np.float64))
 
-    def _matching_parts(
-        self, field: str, arrays: Sequence[np.ndarray]
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Views of the packed numbers, each beside the view of a plain array that it mirrors."""
-        count = len(self.layers)
-        for layer, weights in zip(self.layers, arrays[:count], strict=True):
-            for band in layer.bands:
-                packed, height = getattr(band.weights, field), band.height
-                plain = weights[band.first_input : band.first_input + band.inputs.columns]
-                for start, end in pairwise(layer.panel_starts.tolist()):
-                    panel = packed[start * height : end * height].reshape(height, -1)
-                    yield panel[: len(plain), : plain.shape[1] - start], plain[:, start:end]
-        for layer, plain in zip(self.layers, arrays[count:], strict=False):
-            yield getattr(layer.biases, field)[: len(plain)], plain
+    def _views(self, field: str) -> list[_View]:
+        if field in self._known_views:
+            return self._known_views[field]
+        views: list[_View] = []
+        for index, layer in enumerate(self.layers):
+            fan_out = layer.outputs.columns
+            for band, (start, end) in product(layer.bands, pairwise(layer.panel_starts.tolist())):
+                first, count, height = band.first_input, band.inputs.columns, band.height
+                panel = getattr(band.weights, field)[start * height : end * height]
+                part = slice(first, first + count), slice(start, end)
+                views.append((index, part, panel.reshape(height, -1)[:count, : fan_out - start]))
+            if layer.learns_biases:
+                biases = getattr(layer.biases, field)[:fan_out]
+                views.append((len(self.layers) + index, ..., biases))
+        return self._known_views.setdefault(field, views)
 
     def _layer(self, index: int, is_banded: bool) -> Layer:
         network = self.network
@@ -218,13 +227,20 @@ class PackedNetwork:
         )
 
     def _parameters(self, count: int) -> Parameters:
-        return Parameters(self.dtype, **{field: self._zeros(count) for field in Parameters.fields})
+        fields = Parameters.fields if self._is_for_training else ["values"]
+        return Parameters(self.dtype, **{field: self._zeros(count) for field in fields})
 
     def _padded(self, count: int) -> int:
-        return -(-count // self._lanes) * self._lanes
+        return padded(count, self.dtype)
 
     def _zeros(self, count: int) -> np.ndarray:
         return aligned_zeros((count,), self.dtype)
+
+
+def padded(count: int, dtype: np.dtype) -> int:
+    """`count` rounded up to fill whole vectors."""
+    lanes = VECTOR_BYTES // dtype.itemsize
+    return -(-count // lanes) * lanes
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

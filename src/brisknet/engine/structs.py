@@ -5,8 +5,10 @@ a row of 8-byte slots, one for each annotated field: a number, or the address of
 another struct, or of a list of structs. Compiled code may write into the arrays, never the slots.
 """
 
+from array import array
 from functools import cache
-from typing import Annotated, Any, ClassVar, get_args, get_origin
+from struct import pack_into
+from typing import Annotated, Any, ClassVar, NoReturn, get_args, get_origin
 
 import numba
 import numpy as np
@@ -35,9 +37,12 @@ Bytes = Annotated[Any, np.uint8]
 
 
 class Struct:
-    """Subclass with annotations. A field that is never set reads as zero in compiled code."""
+    """Subclass with annotations. A number that is never set reads as zero."""
 
     fields: ClassVar[dict[str, tuple[int, Any]]]
+    _dtype: np.dtype
+    _slots: "array[int]"
+    _address: int
 
     def __init_subclass__(cls) -> None:
         declared = enumerate(cls.__annotations__.items())
@@ -45,34 +50,39 @@ class Struct:
 
     def __init__(self, dtype: np.dtype, /, **values: Any) -> None:
         struct: Any = type(self)
-        slots = np.zeros(len(self.fields), np.int64)
-        vars(self).update(_dtype=dtype, _slots=slots, _address=slots.ctypes.data)
-        vars(self)["_numba_type_"] = _struct_type(struct, dtype)
+        slots, numba_type = array("q", bytes(8 * len(self.fields))), _struct_type(struct, dtype)
+        address = slots.buffer_info()[0]
+        vars(self).update(_dtype=dtype, _slots=slots, _address=address, _numba_type_=numba_type)
         self.set(**values)
 
     def set(self, **values: Any) -> None:
         """Assign fields. The struct keeps what it points to alive."""
-        own = vars(self)
         for name, value in values.items():
             slot, kind = self.fields[name]
-            own[name] = value
-            if kind is float:
-                own["_slots"].view(np.float64)[slot] = value
-            elif isinstance(value, Struct):
-                own["_slots"][slot] = vars(value)["_address"]
-            elif isinstance(value, list):
-                own[f"_{name}"] = np.array([vars(item)["_address"] for item in value], np.int64)
-                own["_slots"][slot] = own[f"_{name}"].ctypes.data
-            elif isinstance(value, np.ndarray):
-                dtype = kind.__metadata__[0] or own["_dtype"]
-                if value.dtype != dtype or not value.flags.c_contiguous:
-                    raise TypeError(f"{name} must be a C-ordered array of {np.dtype(dtype)}.")
-                own["_slots"][slot] = value.ctypes.data
+            if kind is int or kind is bool:
+                self._slots[slot] = int(value)
+            elif kind is float:
+                pack_into("d", self._slots, 8 * slot, value)
             else:
-                own["_slots"][slot] = value
+                self._slots[slot] = self._address_of(name, kind, value)
+        vars(self).update(values)
+
+    def _address_of(self, name: str, kind: Any, value: Any) -> int:
+        if isinstance(value, np.ndarray):
+            dtype = kind.__metadata__[0] or self._dtype
+            if value.dtype != dtype or not value.flags.c_contiguous:
+                raise TypeError(f"{name} must be a C-ordered array of {np.dtype(dtype)}.")
+            return id(value)  # Compiled code finds the data far sooner than `ctypes` does.
+        if isinstance(value, list):
+            vars(self)[f"_{name}"] = addresses = array("q", [item._address for item in value])
+            return addresses.buffer_info()[0]
+        return 0 if value is None else value._address
 
     def __setattr__(self, name: str, value: Any) -> None:
         self.set(**{name: value})
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A struct holds addresses, so it cannot be copied or pickled.")
 
 
 class StructType(types.Type):
@@ -121,8 +131,19 @@ class _Fields(AttributeTemplate):
 @lower_getattr_generic(StructType)
 def _read_field(context: Any, builder: Any, owner: StructType, address: Any, name: str) -> Any:
     slot, kind = owner.struct.fields[name]
+    if get_origin(kind) is Annotated:
+        # The slot has a NumPy object, whose first field after Python's header is its data.
+        address, slot = (
+            _read(builder, address, 8 * slot, cgutils.voidptr_t),
+            object.__basicsize__ // 8,
+        )
     stored = ir.IntType(64) if kind is bool else context.get_value_type(owner.field_type(kind))
-    value = builder.load(cgutils.pointer_add(builder, address, 8 * slot, stored.as_pointer()))
+    value = _read(builder, address, 8 * slot, stored)
+    return cgutils.is_true(builder, value) if kind is bool else value
+
+
+def _read(builder: Any, address: Any, offset: int, stored: Any) -> Any:
+    value = builder.load(cgutils.pointer_add(builder, address, offset, stored.as_pointer()))
     # Without this, every store to an array would make LLVM read the field again.
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return cgutils.is_true(builder, value) if kind is bool else value
+    return value
