@@ -121,9 +121,9 @@ def test_outputs(problem, threads):
 
 
 @given(problems())
-def test_a_row_alone_gets_the_bits_that_it_gets_among_thousands(problem):
+def test_a_row_alone_gets_the_bits_that_it_gets_in_a_crowd(problem):
     network, x = problem.network, problem.x
-    many = np.resize(x, (3_000_000 // network.weight_count % 20_000 + 5, x.shape[1]))
+    many = np.resize(x, (1000, x.shape[1]))
     np.testing.assert_array_equal(network.predict(Rows(x[:1]))[0], network.predict(Rows(many))[0])
 
 

@@ -1,11 +1,13 @@
 """Compiled code checks no bounds, so whatever could lead it astray is refused first."""
 
+import copy
+
 import numpy as np
 import pytest
 from scipy import sparse
 
 from brisknet import InputError
-from brisknet.engine import Examples, Network, Objective, Optimiser, Rows, Trainer
+from brisknet.engine import Examples, Network, NotFiniteError, Objective, Optimiser, Rows, Trainer
 
 ONES = np.ones((4, 3), np.float32)
 
@@ -87,3 +89,21 @@ def test_strided_and_read_only_arrays(rows):
     weights.flags.writeable = x.flags.writeable = False
     found = Network([weights], [weights[0]], output="identity").predict(Rows(x))
     np.testing.assert_allclose(found, x @ weights + weights[0], atol=1e-12)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("rows", [1, 5000])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_nothing_is_predicted_from_a_number_that_is_not_finite(value, rows, form):
+    x = np.ones((rows, 4), np.float32)
+    x[-1, -1] = value
+    with pytest.raises(NotFiniteError):
+        Network([ONES], None, output="tanh").predict(Rows(form(x)))
+
+
+def test_edits_reach_the_network_and_not_its_copies():
+    network = Network([ONES.copy()], None, output="identity")
+    assert network.predict(Rows(ONES.T))[0, 0] == 4
+    twin = copy.deepcopy(network)
+    network.weights[0][0, 0] = 10
+    assert [each.predict(Rows(ONES.T))[0, 0] for each in (network, twin)] == [13, 4]
