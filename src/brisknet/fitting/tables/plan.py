@@ -1,0 +1,87 @@
+"""Settling how a problem's networks are to be trained."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from brisknet.engine import available_threads
+from brisknet.fitting.job import Job
+from brisknet.fitting.tables import recipe
+from brisknet.fitting.tables.folds import Fold, hold_out, random_folds
+from brisknet.fitting.tables.problem import Problem
+from brisknet.fitting.tables.scouting import scout
+from brisknet.training.settings import Settings, choose_settings
+
+_HELD_OUT = 0.2  # where there is no bag to take turns
+_CONTINUED_RATE = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Each member has a fold, and a gain for each input.
+
+    is_crossed: whether the members hold out different rows, which make up the whole table.
+    noise: what the scouts could not explain, or None if there were none.
+    """
+
+    settings: Settings
+    folds: list[Fold]
+    is_crossed: bool
+    gains: list[np.ndarray]
+    noise: float | None
+
+    @property
+    def workers(self) -> int:
+        return min(self.settings.threads or available_threads(), len(self.folds))
+
+    def settings_of(self, member: int) -> Settings:
+        threads = self.settings.threads
+        if self.workers > 1:
+            threads = (threads or available_threads()) // self.workers
+        return replace(self.settings, seed=(self.settings.seed + member) % 2**32, threads=threads)
+
+
+def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
+    """Give the number of `rows` that each network will train on, if the problem is only a sample.
+
+    With any scaling but `auto`, the user is after a plain network, and gets no bag and no scouts.
+    """
+    is_tuned = job.recipe in recipe.EFFORTS and job.settings.get("scaling", "auto") == "auto"
+    suggested: dict[str, Any] = {}
+    if is_tuned:
+        suggested["members"] = recipe.EFFORTS[job.recipe].members
+        suggested["validation"] = 0.0 if job.has_test else _HELD_OUT
+    settings = choose_settings(job.recipe, job.settings, suggested)
+    is_crossed = settings.members > 1 and "validation" not in job.settings and not job.start
+    if is_crossed:
+        folds = random_folds(problem.targets, problem.groups, settings.members, settings.seed)
+        suggested |= {"members": len(folds), "validation": 0.0}
+    else:
+        fold = hold_out(problem.targets, problem.groups, settings.validation, settings.seed)
+        folds = [fold] * (len(job.start.networks) if job.start else settings.members)
+    ones = [np.ones(problem.encoder.width, np.float32)] * len(folds)
+    plan = Plan(settings, folds, is_crossed, ones, None)
+
+    rows, batch = rows or max(len(fold.train) for fold in folds), job.settings.get("batch")
+    if job.recipe in recipe.EFFORTS:
+        suggested |= recipe.suggest_size(job.recipe, rows, batch)
+    if job.start:
+        suggested |= _continuing(job.start.settings, suggested, is_tuned)
+    elif is_tuned:
+        gains, noise = scout(problem, folds, settings.seed, plan.workers)
+        suggested |= recipe.suggest_learning(problem.target, noise, rows, batch)
+        plan = replace(plan, gains=gains, noise=noise)
+    suggested["bins"] = problem.encoder.inputs.most_bins
+    return replace(plan, settings=choose_settings(job.recipe, job.settings, suggested))
+
+
+def _continuing(
+    before: dict[str, Any], suggested: dict[str, Any], is_tuned: bool
+) -> dict[str, Any]:
+    """A short and gentle run, so as not to lose what the saved model knows."""
+    kept = ("hidden", "members", "beta2", "decay", "smoothing")
+    settings = {name: before[name] for name in kept if name in before}
+    if is_tuned:
+        settings |= {"rate": _CONTINUED_RATE, "epochs": max(2, suggested["epochs"] // 4)}
+    return settings
