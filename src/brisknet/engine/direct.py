@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import types
 
 from brisknet.engine.activations import softmax_in_place
 from brisknet.engine.compiler import array, entry, inline
@@ -32,23 +33,38 @@ SCRATCH_ROWS = 4
 
 @entry(
     lambda real: (
-        *(StructType(PlainNetwork, real), array(real, 2)),
+        *(StructType(PlainNetwork, real), array(real), array(types.int64), array(types.int32)),
         *(array(real, 2, writable=True), array(real, writable=True)),
     )
 )
 def predict_directly(
-    network: PlainNetwork, inputs: np.ndarray, outputs: np.ndarray, scratch: np.ndarray
+    network: PlainNetwork,
+    inputs: np.ndarray,
+    row_starts: np.ndarray,
+    columns: np.ndarray,
+    outputs: np.ndarray,
+    scratch: np.ndarray,
 ) -> bool:
-    """Fill `outputs`, and say whether every input was finite."""
-    stride, is_finite = network.stride, True
+    """Fill `outputs`, or return False if an input is not finite.
+
+    `inputs` are compressed sparse rows or, with no `row_starts`, one dense row after another.
+    """
+    is_finite = True
+    for at in range(len(inputs)):
+        is_finite &= math.isfinite(inputs[at])
+    stride = network.stride
     biases, slopes = pointer_to(scratch) + 2 * stride, pointer_to(scratch) + 3 * stride
-    for row in range(len(inputs)):
-        values = pointer_to(inputs) + row * inputs.shape[1]
-        for column in range(inputs.shape[1]):
-            is_finite &= math.isfinite(values[column])
+    for row in range(len(outputs) if is_finite else 0):
+        values = pointer_to(inputs) + row * network.layers[0].fan_in
         for index in range(network.layer_count):
             layer, sums = network.layers[index], pointer_to(scratch) + index % 2 * stride
-            _multiply_row(values, layer, sums)
+            clear(sums, layer.fan_out)
+            if index == 0 and len(row_starts):
+                for at in range(row_starts[row], row_starts[row + 1]):
+                    _add_weights(sums, inputs[at], layer, columns[at])
+            else:
+                for unit in range(layer.fan_in):
+                    _add_weights(sums, values[unit], layer, unit)
             copy_padded(layer.biases, layer.fan_out, biases)
             activate(layer.activation, Grid(sums, 0), Grid(slopes, 0), 1, biases, layer.fan_out)
             values = sums
@@ -60,11 +76,9 @@ def predict_directly(
 
 
 @inline
-def _multiply_row(values: Pointer, layer: PlainLayer, sums: Pointer) -> None:
-    clear(sums, layer.fan_out)
-    for unit in range(layer.fan_in):
-        value, weights = values[unit], layer.weights + unit * layer.fan_out
-        if value != 0:
-            for at in range(0, layer.fan_out, lanes_of(sums)):
-                strip = load_first(weights + at, layer.fan_out - at, sums)
-                store(sums + at, fma(value, strip, load(sums + at)))
+def _add_weights(sums: Pointer, value: float, layer: PlainLayer, unit: int) -> None:
+    if value != 0:
+        for at in range(0, layer.fan_out, lanes_of(sums)):
+            weights = layer.weights + unit * layer.fan_out + at
+            strip = load_first(weights, layer.fan_out - at, sums)
+            store(sums + at, fma(value, strip, load(sums + at)))

@@ -45,6 +45,17 @@ class Rows:
     def __getitem__(self, rows: slice | np.ndarray) -> "Rows":
         return Rows(self.values[rows], self.scale, self.offset)
 
+    def compressed(self, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A sparse matrix's scaled values, where each row starts among them, and their columns."""
+        matrix = self.values
+        return (
+            np.ascontiguousarray(
+                matrix.data if self.scale == 1 else matrix.data * self.scale, dtype
+            ),
+            np.ascontiguousarray(matrix.indptr, np.int64),
+            np.ascontiguousarray(matrix.indices, np.int32),
+        )
+
     def zero_share(self) -> float:
         """Roughly how much of a dense matrix is zero."""
         sample = self.values[:: max(1, len(self) // 32)]

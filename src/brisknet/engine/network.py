@@ -14,6 +14,7 @@ from brisknet.engine.packed import PackedNetwork, padded
 from brisknet.errors import InputError
 
 _PRECISIONS = (np.dtype(np.float32), np.dtype(np.float64))
+_DENSE = np.empty(0, np.int64), np.empty(0, np.int32)
 # Measured in the time that one weight takes a row that reads the plain arrays.
 _ROW_COST, _PACKING_COST, _PACKING_COST_PER_WEIGHT = 6_000, 2_200_000, 8
 
@@ -38,8 +39,6 @@ class Network:
         self.sizes = _checked_sizes(self.weights, self.biases)
         self.dtype = self.weights[0].dtype
         self.weight_count = sum(map(operator.mul, self.sizes, self.sizes[1:]))
-        packing = _PACKING_COST + _PACKING_COST_PER_WEIGHT * self.weight_count
-        self._most_direct_rows = packing // (_ROW_COST + self.weight_count)
         self._plain: PlainNetwork | None = None
 
     @property
@@ -65,15 +64,21 @@ class Network:
         (count, columns), dtype = rows.values.shape, self.dtype
         if columns != self.sizes[0]:
             raise InputError(f"Expected rows of {self.sizes[0]} inputs, found {columns}.")
-        if rows.is_sparse or count > self._most_direct_rows:
+        fan_out, weight_count = self.sizes[1], self.weight_count
+        # A sparse matrix's size is the number of values that it holds.
+        work = rows.values.size * fan_out + count * (_ROW_COST + weight_count - columns * fan_out)
+        if work > _PACKING_COST + _PACKING_COST_PER_WEIGHT * weight_count:
             return PackedNetwork(self, threads).predict(rows)
 
-        inputs = np.ascontiguousarray(rows.values, dtype)
-        if rows.scale != 1 or rows.offset:
-            inputs = inputs * dtype.type(rows.scale) + dtype.type(rows.offset)
+        if rows.is_sparse:
+            inputs, row_starts, places = rows.compressed(dtype)
+        else:
+            inputs, (row_starts, places) = np.asarray(rows.values, dtype).ravel(), _DENSE
+            if rows.scale != 1 or rows.offset:
+                inputs = inputs * dtype.type(rows.scale) + dtype.type(rows.offset)
         plain, outputs = self._plain or self._make_plain(), np.empty((count, self.sizes[-1]), dtype)
         scratch = np.empty(SCRATCH_ROWS * plain.stride, dtype)
-        if not predict_directly[dtype](plain, inputs, outputs, scratch):
+        if not predict_directly[dtype](plain, inputs, row_starts, places, outputs, scratch):
             raise NotFiniteError
         return outputs
 

@@ -133,11 +133,9 @@ class PackedNetwork:
         feed = Feed(self.dtype, width=expected, scale=rows.scale, offset=rows.offset)
         feed.faults = np.zeros(1, np.int64)
         if rows.is_sparse:
-            reals = values.data if rows.scale == 1 else values.data * rows.scale
-            feed.set(form=layout.SPARSE, reals=np.ascontiguousarray(reals, self.dtype))
-            feed.row_starts = np.ascontiguousarray(values.indptr, np.int64)
-            feed.faults[0] = not np.isfinite(feed.reals).all()
-            feed.columns = np.ascontiguousarray(values.indices, np.int32)
+            reals, row_starts, columns = rows.compressed(self.dtype)
+            feed.set(form=layout.SPARSE, reals=reals, row_starts=row_starts, columns=columns)
+            feed.faults[0] = not np.isfinite(reals).all()
         elif values.dtype == np.uint8:
             feed.set(form=layout.BYTES, bytes=np.ascontiguousarray(values))
         else:

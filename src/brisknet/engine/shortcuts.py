@@ -16,12 +16,14 @@ class _LinkedOnly(JITCodeLibrary):
     That takes over twice as long.
     """
 
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
         # Numba writes to each function's "environment" variable, so those must be assembled.
-        code: Any = self._final_module
+        code = self._final_module
         variables = [str(each) for each in code.global_variables if "NumbaEnv" in each.name]
         self._final_module = llvm.parse_assembly("\n".join(variables))
         super()._finalize_final_module()
