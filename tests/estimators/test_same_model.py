@@ -13,7 +13,9 @@ from sklearn import neural_network
 import brisknet
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Got `batch_size`"
+    "ignore::sklearn.exceptions.ConvergenceWarning",
+    "ignore:Got `batch_size`",
+    "ignore:divide by zero encountered in log",
 )
 
 rng = np.random.default_rng(0)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags, check_random_state
 
 from brisknet.engine import Examples, Network, Objective
@@ -49,9 +49,9 @@ class BaseMLP(Parameters, BaseEstimator):
         of rows held out from X. After Ctrl-C the weights are usable. After an error, the
         estimator is as it was.
         """
-        is_fresh = not (self.warm_start and self.__sklearn_is_fitted__())
-        with self._undone_by_errors():
-            if is_fresh:
+        carries_on = self.warm_start and self.__sklearn_is_fitted__()
+        with self._undone_by_errors(carries_on):
+            if not carries_on:
                 self._forget()
             training, random = self._begin(X, y, sample_weight, None, is_partial=False)
             self._optimizer, validation = None, None
@@ -87,7 +87,7 @@ class BaseMLP(Parameters, BaseEstimator):
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         if self.early_stopping:
             raise InputError("partial_fit does not support early_stopping=True.")
-        with self._undone_by_errors():
+        with self._undone_by_errors(carries_on=self.__sklearn_is_fitted__()):
             training, random = self._begin(X, y, sample_weight, classes, is_partial=True)
             StochasticFit(self, training, random, is_partial=True).finish()
         return self
@@ -98,25 +98,24 @@ class BaseMLP(Parameters, BaseEstimator):
         """Check everything, and make the weights ready to be trained in place."""
         check_parameters(self, self._rules)
         is_fresh = not self.__sklearn_is_fitted__()
-        matrix = inputs.checked_matrix(self, X, reset=is_fresh)
-        y = inputs.checked_answers(self, y, matrix.shape[0])
-        sample_weight = inputs.checked_weights(sample_weight, matrix.shape[0])
-        self._learn_answers(y, classes, is_partial)
-        targets = self._targets(y)
+        rows = inputs.checked_rows(self, X, reset=is_fresh)
+        y = inputs.checked_answers(self, y, len(rows))
+        sample_weight = inputs.checked_weights(sample_weight, len(rows))
+        targets = self._targets(y, is_partial, classes)
         weights = self._weights(targets, sample_weight)
         if weights is not None and not weights.any():
             raise InputError("Sample weights must contain at least one non-zero number.")
 
         random = check_random_state(self.random_state)
         if is_fresh:
-            self._start(FLOAT32 if matrix.dtype == FLOAT32 else FLOAT64, random)
+            self._start(FLOAT32 if rows.values.dtype == FLOAT32 else FLOAT64, random)
         dtype = FLOAT64 if self.solver == "lbfgs" else self._network().dtype
         self.coefs_, self.intercepts_ = (
             [np.require(array, dtype, "W") for array in arrays]
             for arrays in (self.coefs_, self.intercepts_)
         )
         self.n_layers_, self.n_iter_ = len(self.coefs_) + 1, 0
-        examples = Examples(inputs.finite_rows(matrix, dtype), targets, weights)
+        examples = Examples(inputs.make_finite(rows, dtype), targets, weights)
         return Labelled(examples, y, sample_weight), random
 
     def _start(self, dtype: np.dtype, random: np.random.RandomState) -> None:
@@ -135,9 +134,9 @@ class BaseMLP(Parameters, BaseEstimator):
     def _validation(self, X: Any, y: Any) -> Labelled:
         if X is None or y is None or self.solver == "lbfgs":
             raise InputError("X_val and y_val go together, and need solver='adam' or 'sgd'.")
-        rows = inputs.finite_rows(inputs.checked_matrix(self, X), self.coefs_[0].dtype)
+        rows = inputs.make_finite(inputs.checked_rows(self, X), self.coefs_[0].dtype)
         y = inputs.checked_answers(self, y, len(rows))
-        targets = self._targets(y)
+        targets = self._targets(y, is_partial=True)
         return Labelled(Examples(rows, targets, self._weights(targets, None)), y, None)
 
     def _forget(self) -> None:
@@ -147,16 +146,22 @@ class BaseMLP(Parameters, BaseEstimator):
         self._no_improvement_count = 0
 
     @contextmanager
-    def _undone_by_errors(self) -> Iterator[None]:
-        """The solvers undo what they did to the weights, and this undoes the rest."""
+    def _undone_by_errors(self, carries_on: bool) -> Iterator[None]:
+        """A fit that carries on changes the weights and the curves in place."""
         before = vars(self).copy()
+        if carries_on:
+            for name in ("coefs_", "intercepts_"):
+                before[name] = [np.array(array) for array in before[name]]
         lengths = [(curve, len(curve)) for curve in map(before.get, CURVES) if curve is not None]
         try:
             yield
-        except Exception:
-            self.__dict__ = before
-            for curve, length in lengths:
-                del curve[length:]
+        except BaseException as error:
+            # Ctrl-C leaves what was learned, and so does a warning that a filter made an error.
+            is_fault = isinstance(error, Exception) and not isinstance(error, ConvergenceWarning)
+            if is_fault or not self.__sklearn_is_fitted__():
+                self.__dict__ = before
+                for curve, length in lengths:
+                    del curve[length:]
             raise
 
     def _network(self) -> Network:
@@ -176,21 +181,18 @@ class BaseMLP(Parameters, BaseEstimator):
             return Network(weights, biases, hidden, output)
 
     def _outputs(self, X: Any, network: Network) -> np.ndarray:
-        matrix = inputs.checked_matrix(self, X)
-        outputs = network.predict(inputs.finite_rows(matrix, network.dtype), self.n_threads)
-        return outputs.astype(FLOAT64, copy=False) if matrix.dtype == FLOAT64 else outputs
+        rows = inputs.checked_rows(self, X)
+        dtype = np.promote_types(rows.values.dtype, network.dtype)  # as a matrix product's
+        outputs = network.predict(inputs.make_finite(rows, network.dtype), self.n_threads)
+        return outputs.astype(dtype, copy=False)
 
     def _call_back(self) -> bool:
         """Call every callback. True if any asks to stop."""
         callbacks = [self.callbacks] if callable(self.callbacks) else self.callbacks or ()
         return any([callback(self) for callback in callbacks])  # noqa: C419
 
-    def _learn_answers(self, y: Any, classes: Any, is_partial: bool) -> None:
-        """Set the attributes that describe the outputs, or hold y to those that are set."""
-        raise NotImplementedError
-
-    def _targets(self, y: Any) -> np.ndarray:
-        """Checked answers, as `Examples` takes them."""
+    def _targets(self, y: Any, is_partial: bool, classes: Any = None) -> np.ndarray:
+        """Checked answers, as `Examples` takes them. The first to come decide the outputs."""
         raise NotImplementedError
 
     def _weights(self, targets: np.ndarray, sample_weight: np.ndarray | None) -> np.ndarray | None:

@@ -14,8 +14,8 @@ from brisknet.engine import Examples, Rows
 from brisknet.engine.compiler import array, entry
 from brisknet.errors import InputError
 
-FLOAT32, FLOAT64, _BYTES = np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8)
-_DTYPES = (FLOAT64, FLOAT32, _BYTES)  # Any other becomes the first.
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_DTYPES = (FLOAT64, FLOAT32, np.int64, np.int32, np.uint8)  # Any other becomes the first.
 _FEW_ROWS = 64
 
 
@@ -31,48 +31,46 @@ class Labelled(NamedTuple):
         return Labelled(self.examples[rows], self.y[rows], weights)
 
 
-def checked_matrix(estimator: Any, X: Any, *, reset: bool = False) -> Any:
-    """X as an array or in compressed rows. Its columns are recorded, or held to the record."""
-    if not reset and (plain := _as_plain_array(estimator, X)) is not None:
-        return plain
-    if hasattr(X, "tocsr"):
-        X = Rows(X).values  # Converting a malformed matrix would read out of bounds.
-    return validate_data(
-        estimator, X, reset=reset, accept_sparse="csr", dtype=_DTYPES, ensure_all_finite=False
+def checked_rows(estimator: Any, X: Any, *, reset: bool = False) -> Rows:
+    """X in its own type of number. Its columns are recorded, or held to the record."""
+    is_sparse = hasattr(X, "tocsr")
+    # This comes first because converting a malformed sparse matrix would read out of bounds.
+    rows = Rows(X) if is_sparse else None
+    names = getattr(estimator, "feature_names_in_", None)
+    if not reset:
+        plain = rows if is_sparse and names is None else _plain_rows(X, names)
+        if plain and plain.shape[1] == getattr(estimator, "n_features_in_", None):
+            return plain
+    options = {"accept_sparse": "csr", "dtype": _DTYPES, "ensure_all_finite": False}
+    return Rows(
+        validate_data(estimator, X if rows is None else rows.values, reset=reset, **options)
     )
 
 
-def _as_plain_array(estimator: Any, X: Any) -> np.ndarray | None:
-    """X, if it is numbers in the columns that the estimator expects."""
-    names = getattr(estimator, "feature_names_in_", None)
+def _plain_rows(X: Any, names: np.ndarray | None) -> Rows | None:
+    """X, if it is plainly a matrix of numbers, with these names for its columns."""
     if names is not None:
         if not hasattr(X, "columns") or len(X) > _FEW_ROWS or list(X.columns) != names.tolist():
             return None
         X = X.to_numpy() if hasattr(X, "to_numpy") else None
     elif type(X) is list and len(X) == 1:
         X = np.asarray(X)
-    if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind not in "biuf" or not X.size:
-        return None
-    if X.shape[1] != getattr(estimator, "n_features_in_", None):
-        return None
-    return X if X.dtype in _DTYPES else X.astype(FLOAT64)
+    return Rows(X) if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" else None
 
 
-def finite_rows(matrix: Any, dtype: np.dtype) -> Rows:
-    """A checked matrix as a network of this precision reads it, copied only if it must be."""
-    if matrix.dtype == _BYTES:
-        return Rows(matrix)
-    if matrix.dtype != dtype:
+def make_finite(rows: Rows, dtype: np.dtype) -> Rows:
+    """Make rows fit for a network of this precision. Numbers are copied only if they must be."""
+    values = rows.values
+    is_in_order = rows.is_sparse or values.flags.c_contiguous
+    if values.dtype == np.uint8 and is_in_order:  # The engine reads bytes as they are.
+        return rows
+    if values.dtype != dtype or not is_in_order:
         with np.errstate(over="ignore"):  # What overflows is refused below.
-            is_dense = isinstance(matrix, np.ndarray)
-            matrix = matrix.astype(dtype, order="C") if is_dense else matrix.astype(dtype)
-    if isinstance(matrix, np.ndarray):
-        numbers = matrix = np.ascontiguousarray(matrix)
-    else:
-        numbers = matrix.data
-    if not _is_finite[dtype](numbers.ravel()):
+            rows.values = values.astype(dtype) if rows.is_sparse else values.astype(dtype, "C")
+    numbers = rows.values.data if rows.is_sparse else rows.values
+    if values.dtype.kind == "f" and not _is_finite[dtype](numbers.ravel()):
         assert_all_finite(numbers, input_name="X")
-    return Rows(matrix)
+    return rows
 
 
 @entry(lambda real: (array(real),))

@@ -8,6 +8,15 @@ from sklearn.utils import compute_class_weight, compute_sample_weight
 from brisknet.errors import InputError
 from brisknet.estimators.inputs import dense
 
+# scikit-learn's tests, and its users' too, match these phrases.
+CHANGED_IN_FIT = (
+    "warm_start can only be used where `y` has the same classes as in the previous call to fit. "
+    "Previously got {known}, `y` has {found}"
+)
+CHANGED_IN_PARTIAL_FIT = (
+    "`classes={found}` is not the same as on last call to partial_fit, was: {known}"
+)
+
 
 def find_classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The classes in y, and y as indices into them or as a matrix of zeros and ones."""

@@ -83,28 +83,16 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
             return outputs.argmax(axis=1)
         return outputs > 0.5 if outputs.shape[1] > 1 else outputs[:, 0] > 0.5
 
-    def _learn_answers(self, y: Any, classes: Any, is_partial: bool) -> None:
-        known = getattr(self, "classes_", None)
-        if is_partial and classes is None:
-            if known is None:
-                raise InputError("classes must be passed on the first call to partial_fit.")
-            return
-        found, _ = labels.find_classes(np.array(list(classes)) if is_partial else y)
-        if known is None:
-            self.classes_, self._has_sparse_labels = found, sparse.issparse(y)
-            is_exclusive = y.ndim == 1 and len(found) > 2
-            self.out_activation_ = "softmax" if is_exclusive else "logistic"
-            self.n_outputs_ = len(found) if is_exclusive or y.ndim == 2 else 1
-        elif set(found.tolist()) != set(known.tolist()):
-            raise InputError(
-                f"`classes={found}` is not the same as on last call to partial_fit, was: {known}"
-                if is_partial
-                else "warm_start can only be used where `y` has the same classes as in the "
-                f"previous call to fit. Previously got {known}, `y` has {found}"
-            )
-
-    def _targets(self, y: Any) -> np.ndarray:
+    def _targets(self, y: Any, is_partial: bool, classes: Any = None) -> np.ndarray:
         found, targets = labels.find_classes(y)
+        if not is_partial:
+            self._settle_classes(found, y, labels.CHANGED_IN_FIT)
+        elif classes is not None:
+            listed, _ = labels.find_classes(np.array(list(classes)))
+            self._settle_classes(listed, y, labels.CHANGED_IN_PARTIAL_FIT)
+        elif not hasattr(self, "classes_"):
+            raise InputError("classes must be passed on the first call to partial_fit.")
+
         is_multilabel = self.out_activation_ == "logistic" and self.n_outputs_ > 1
         if y.shape[1:] != ((self.n_outputs_,) if is_multilabel else ()):
             expected = f"{self.n_outputs_} columns" if is_multilabel else "one column"
@@ -112,6 +100,15 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         if is_multilabel:
             return targets
         return labels.class_indices(found.tolist(), self.classes_)[targets]
+
+    def _settle_classes(self, classes: np.ndarray, y: Any, complaint: str) -> None:
+        if not hasattr(self, "classes_"):
+            self.classes_, self._has_sparse_labels = classes, sparse.issparse(y)
+            is_exclusive = y.ndim == 1 and len(classes) > 2
+            self.out_activation_ = "softmax" if is_exclusive else "logistic"
+            self.n_outputs_ = len(classes) if is_exclusive or y.ndim == 2 else 1
+        elif set(classes.tolist()) != set(self.classes_.tolist()):
+            raise InputError(complaint.format(known=self.classes_, found=classes))
 
     def _weights(self, targets: np.ndarray, sample_weight: np.ndarray | None) -> np.ndarray | None:
         if self.class_weight is None:
@@ -169,17 +166,15 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         outputs = self._outputs(X, self._network())
         return outputs.ravel() if outputs.shape[1] == 1 else outputs
 
-    def _learn_answers(self, y: Any, classes: Any, is_partial: bool) -> None:
-        if not self.__sklearn_is_fitted__():
-            self.n_outputs_ = y.shape[1] if y.ndim == 2 else 1
-            self.out_activation_ = "exp" if self.loss == "poisson" else "identity"
-
-    def _targets(self, y: Any) -> np.ndarray:
+    def _targets(self, y: Any, is_partial: bool, classes: Any = None) -> np.ndarray:
         targets = dense(y).reshape(y.shape[0], -1)
         if targets.dtype.kind not in "biuf":
             targets = check_array(targets, dtype=np.float64, input_name="y")
         if self.loss == "poisson" and targets.min() < 0:
             raise InputError(f"loss='poisson' needs y >= 0, but y holds {targets.min()}.")
+        if not self.__sklearn_is_fitted__():
+            self.n_outputs_ = targets.shape[1]
+            self.out_activation_ = "exp" if self.loss == "poisson" else "identity"
         return targets
 
     def _objective(self) -> Objective:

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
 CURVES = ("loss_curve_", "validation_scores_", "validation_loss_curve_")
 _AUTO_BATCH = 200
+_TOO_FEW = (
+    "The validation set is too small: it needs two rows, and a weight that is not zero. "
+    "Raise validation_fraction, or bring more rows."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +62,8 @@ class StochasticFit:
         if mlp.early_stopping and not validation:
             order, held_out = _hold_out(mlp, training.examples, random)
             validation = training.take(held_out)
-        if validation:
-            _check_validation(validation.examples)
+        if validation and not _can_be_scored(validation.examples):
+            raise InputError(_TOO_FEW)
         self.mlp, self.validation, self.is_partial = mlp, validation, is_partial
         self.source = Reshuffled(training.examples, order, random if mlp.shuffle else None)
         self.scorer = None if mlp.scoring in (None, "loss") else get_scorer(mlp.scoring)
@@ -77,20 +81,17 @@ class StochasticFit:
 
     def finish(self) -> None:
         mlp, trainer = self.mlp, self.trainer
-        start = trainer.network.copy()
+        start = trainer.network.copy() if mlp.early_stopping else None
         try:
             self._train()
         except OutOfTime as reason:
             warn(str(reason))
         except DivergenceError:
             self.descent.forget_moments()
-            self.best = self.best or start
             if not mlp.early_stopping:
                 raise diverged(mlp.n_iter_ + 1) from None
+            self.best = self.best or start
             self._record_divergence()
-        except Exception:
-            self.best = start
-            raise
         finally:
             trainer.forget_examples()
             if self.best:
@@ -214,6 +215,8 @@ def _hold_out(
     mlp: "BaseMLP", examples: Examples, random: np.random.RandomState
 ) -> list[np.ndarray]:
     """The rows to train on, and those to validate on. Only two classes are split in proportion."""
+    if not mlp.validation_fraction:
+        raise InputError(_TOO_FEW)
     is_binary = is_classifier(mlp) and mlp.n_outputs_ == 1
     # scikit-learn's tests expect these names in the message about a class of one row.
     strata = np.array(["False", "True"])[examples.targets] if is_binary else None
@@ -221,9 +224,5 @@ def _hold_out(
     return train_test_split(rows, test_size=share, random_state=random, stratify=strata)
 
 
-def _check_validation(examples: Examples) -> None:
-    if len(examples) < 2 or (examples.weights is not None and not examples.weights.any()):
-        raise InputError(
-            "The validation set is too small: it needs two rows, and a weight that is not zero. "
-            "Raise validation_fraction, or bring more rows."
-        )
+def _can_be_scored(examples: Examples) -> bool:
+    return len(examples) > 1 and (examples.weights is None or bool(examples.weights.any()))
