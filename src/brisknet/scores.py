@@ -1,9 +1,13 @@
-"""Scores in words."""
+"""Scores and counts in words."""
 
 from typing import Any
 
 _SHARES = ("accuracy", "balanced_accuracy", "label_accuracy")
 _NAMES = {"rmse": "RMSE", "mae": "MAE", "r2": "R2", "auc": "AUC", "macro_f1": "macro F1"}
+
+
+def counted(count: Any, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def metric_name(name: str) -> str:
@@ -23,7 +27,7 @@ def score_sentence(summary: dict[str, Any]) -> str:
         ("Accuracy", "the commonest answer") if name == "accuracy" else ("RMSE", "the mean")
     )
     return (
-        f"{title} {metric_value(name, summary[name])} on {summary['rows']:,} rows "
+        f"{title} {metric_value(name, summary[name])} on {counted(summary['rows'], 'row')} "
         f"({summary['scored_on']}), against {metric_value(name, summary['baseline'])} "
         f"for guessing {guess}."
     )

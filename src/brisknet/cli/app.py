@@ -12,11 +12,13 @@ from brisknet.cli.console import remark, say
 from brisknet.cli.convert import convert
 from brisknet.cli.draw import draw
 from brisknet.cli.evaluate import evaluate
+from brisknet.cli.inspect import inspect
 from brisknet.cli.predict import predict
+from brisknet.cli.read import read
 from brisknet.cli.train import train
 from brisknet.errors import InputError, MissingExtraError
 
-COMMANDS = (train, evaluate, predict, convert, draw)
+COMMANDS = (train, evaluate, predict, inspect, convert, read, draw)
 BAD_INPUT, INTERRUPTED = 1, 130
 
 app = typer.Typer(

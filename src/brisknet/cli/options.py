@@ -54,8 +54,13 @@ def _columns(name: str, help: str, flags: str | None = None) -> Option:
     return Option(name, list[str], help, "COLUMN", flags, tuple)
 
 
+def _choice(name: str, choices: tuple[str, ...], help: str, flags: str | None = None) -> Option:
+    return Option(name, Literal[choices], f"{help}: {', '.join(choices)}.", "NAME", flags)
+
+
 def _setting(field: Field[Any]) -> Option:
-    name, help, kind = field.name, field.metadata["help"], (*get_args(field.type), field.type)[0]
+    name, help = field.name, field.metadata["help"]
+    kind: Any = (*get_args(field.type), field.type)[0]  # int, from `int | None` or a tuple of them
 
     def parse(value: Any) -> Any:
         if isinstance(field.default, tuple):
@@ -88,8 +93,8 @@ MAIN = Group(
         Option("test", str, "Data to score the finished model on.", "DATA"),
         _columns("target", "The column to predict. Repeat it to predict several."),
         _columns("ignore", "A column to leave out. It can be repeated."),
-        Option("task", Literal["classify", "regress", "multilabel"], "Overrule the guessed task."),
-        Option("recipe", Literal[*RECIPES], "A named set of settings, which options override."),
+        _choice("task", ("classify", "regress", "multilabel"), "Overrule the guessed task"),
+        _choice("recipe", tuple(RECIPES), "A set of settings, which options override"),
         *(_SETTINGS[name] for name in _USUAL),
     ],
 )
@@ -105,7 +110,7 @@ NETWORK = Group(
         ),
     ],
 )
-FORM = Option("form", Literal["pictures", "table"], "What rows of numbers are.", flags="--as")
+FORM = _choice("form", ("pictures", "table"), "Overrule what rows of numbers are", "--as")
 COLUMNS = Group(
     "A table's columns",
     [
@@ -180,7 +185,7 @@ def _parameter(option: Option, group: Group) -> inspect.Parameter:
         rich_help_panel=group.title,
         show_default=False,
     )
-    annotation = Annotated[option.type | None, declared]
+    annotation: Any = Annotated[option.type | None, declared]  # type: ignore[name-defined]
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(option.name, kind, default=None, annotation=annotation)
 

@@ -7,7 +7,7 @@ import typer
 
 from brisknet.cli.console import command_line, remark, say, say_json
 from brisknet.cli.options import TRAINING, Data, Json, Report, with_options
-from brisknet.scores import score_sentence
+from brisknet.scores import counted, score_sentence
 
 if TYPE_CHECKING:
     from brisknet.fitting.api import Outcome
@@ -76,7 +76,7 @@ def _summarise(outcome: "Outcome", scored: str, report: Path | None) -> None:
     model, history = outcome.model, outcome.model.histories[0]
     layers, count = "-".join(map(str, model.networks[0].sizes)), len(model.networks)
     what = f"{count} networks of {layers}" if count > 1 else f"a {layers} network"
-    epochs = "" if count > 1 else f" for {history.epochs:,} epoch{'s' * (history.epochs != 1)}"
+    epochs = "" if count > 1 else f" for {counted(history.epochs, 'epoch')}"
     say(f"Trained {what}{epochs} in {outcome.fit_seconds:.2f} s.")
     if any(model.settings.get(name) is not None for name in _STOPPING):
         say(f"Stopped because {_RULES[history.stopped_by or 'epochs']}.")

@@ -69,8 +69,11 @@ class Dataset:
 
     @property
     def files(self) -> list[Path]:
-        """Every file, or folder of shards, that the data is read from."""
-        return [path for part in self.parts.values() for path in part.paths]
+        """Every file that the data is read from."""
+        paths = (path for part in self.parts.values() for path in part.paths)
+        return [
+            file for path in paths for file in (tables.shards(path) if path.is_dir() else [path])
+        ]
 
     def scored_batches(self) -> Iterable[Split]:
         """The split to evaluate or predict, in one piece or, if it is a large table, in many."""
@@ -194,11 +197,11 @@ def _with_answers(table: "Table", answers: Any) -> "Table":
 def _read_picture_files(part: Part) -> Pictures:
     from brisknet.data.picture_files import read_picture_files
 
-    paths = [path.relative_to(part.root) for path in part.paths]
-    names = [path.as_posix() for path in paths]
+    paths = (path.relative_to(part.root).as_posix() for path in part.paths)
+    names = [os.fsencode(path).decode(errors="backslashreplace") for path in paths]
     labels = None
-    if len(paths[0].parts) > 1:
-        labels = typed_labels(np.array([path.parts[0] for path in paths], object))
+    if "/" in names[0]:
+        labels = typed_labels(np.array([name.partition("/")[0] for name in names], object))
     source = str(part.root if part.paths[1:] else part.paths[0])
     pictures = read_picture_files(part.paths, list(map(str, part.paths)), labels, source)
     return replace(pictures, identifiers={"file": np.array(names, object)})

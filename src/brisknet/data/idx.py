@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from brisknet.data.pictures import Pictures, check_size, describe_shape, typed_labels
 from brisknet.errors import InputError
@@ -93,5 +94,5 @@ def _opened(path: Path) -> Iterator[igzip.IGzipFile]:
         # ISA-L inflates MNIST four times as fast as zlib, which takes as long as the training.
         with igzip.open(path) if zipped else path.open("rb") as file:
             yield file  # type: ignore[misc]
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, IsalError) as error:
         raise InputError(f"{path} is cut off or damaged, and cannot be unzipped.") from error

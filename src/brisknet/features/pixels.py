@@ -38,7 +38,7 @@ class PixelEncoder:
     @classmethod
     def fit(cls, pictures: Pictures, low: float = 0.0, high: float = 1.0) -> Self:
         sample = pictures.take(slice(None, None, 1 + len(pictures) // _SAMPLE))
-        dark = bool(np.mean(_ground(sample) < 0.1) > 0.95)
+        dark = bool(np.mean(abs(_ground(sample)) < 0.1) > 0.95)
         facts = _is_signed(pictures), dark, pictures.resized
         return cls(pictures.shape, pictures.full_scale, low, high, *facts)
 
@@ -80,7 +80,9 @@ class PixelEncoder:
         encoder = cls(**{**state, "shape": tuple(state["shape"])})
         sizes_fit = all(type(size) is int and size > 0 for size in encoder.shape)
         finite = np.isfinite([encoder.full_scale, encoder.low, encoder.high]).all()
-        if not (sizes_fit and len(encoder.shape) in (2, 3) and finite and encoder.full_scale > 0):
+        flags = encoder.signed, encoder.dark_ground, encoder.resizes
+        is_valid = sizes_fit and finite and all(type(flag) is bool for flag in flags)
+        if not (is_valid and len(encoder.shape) in (2, 3) and encoder.full_scale > 0):
             raise ValueError("its pictures' shape or scale is not valid")
         return encoder
 

@@ -11,7 +11,7 @@ from brisknet.data import Pictures, is_path
 from brisknet.errors import InputError
 from brisknet.fitting.inputs import Inputs
 from brisknet.fitting.job import Fitted, Job
-from brisknet.fitting.options import READING, Options, parse_options
+from brisknet.fitting.options import READING, Options, check_suits, parse_options
 from brisknet.fitting.saving import Destination, Resumption
 from brisknet.fitting.session import Session
 from brisknet.fitting.watcher import PrintingWatcher, Watcher
@@ -111,6 +111,7 @@ class _Training:
 
         options, session = self.options, self.session
         self.inputs.read()
+        check_suits(options, self.inputs.train)
         self.has_test = self.inputs.has_test
         if saved:
             self.resumption.check(resume := saved.extras["resume"])
@@ -140,11 +141,7 @@ class _Training:
         return replace(fitted, model=self._described(fitted.model)), seconds
 
     def _fitter(self) -> Callable[[Job], Fitted]:
-        split, settings = self.inputs.train, self.options.settings
-        is_pictures = isinstance(split, Pictures)
-        for name in ("members", "bins") if is_pictures else ("rotations", "distortions"):
-            if settings.get(name):
-                raise InputError(f"--{name} is only for {'tables' if is_pictures else 'pictures'}.")
+        split = self.inputs.train
         if isinstance(split, Pictures):
             from brisknet.fitting.pictures import fit_pictures
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any, get_args
 
-from brisknet.data import Form
+from brisknet.data import Form, Pictures, Split
 from brisknet.data.tables import TableOptions
 from brisknet.errors import InputError
 from brisknet.fitting.job import ColumnOptions
@@ -16,6 +16,7 @@ READING = [field.name for field in fields(TableOptions) if field.name not in _HI
 COLUMNS = [field.name for field in fields(ColumnOptions)]
 SETTINGS = [field.name for field in fields(Settings)]
 _OTHERS = ["recipe", "form", "watch_test"]
+_ONLY_FOR_TABLES = ("number", "category", "date", "text", "group", "time")
 _CHOICES = {"task": ("classify", "regress", "multilabel"), "form": get_args(Form)}
 
 
@@ -42,15 +43,14 @@ def parse_options(keywords: Mapping[str, Any]) -> Options:
     settings = {name: getattr(checked, name) for name in chosen}
     columns = {name: _column_option(name, given[name]) for name in COLUMNS if name in given}
     reading = {name: given[name] for name in READING if name in given}
-    # Pictures have no columns to choose among or to fold by.
-    is_table = any(value for name, value in columns.items() if name not in ("target", "task"))
+    is_table = any(map(columns.get, _ONLY_FOR_TABLES)) or columns.get("target", ())[1:]
     return Options(
         given | settings | columns,
         recipe,
         settings,
         ColumnOptions(**columns),
         TableOptions(**reading, targets=columns.get("target", ())),
-        given.get("form", "table" if is_table or columns.get("target", ())[1:] else None),
+        given.get("form", "table" if is_table else None),
         given.get("watch_test", recipe in ("classic", "softmax")),
     )
 
@@ -70,3 +70,21 @@ def _column_option(name: str, value: Any) -> Any:
     if getattr(ColumnOptions, name) != ():
         return str(value)
     return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
+
+
+def check_suits(options: Options, split: Split) -> None:
+    """Refuse an option that would have no effect on this kind of data."""
+    given = {name: value for name, value in options.given.items() if value}
+    if not isinstance(split, Pictures):
+        for name in given.keys() & {"rotations", "distortions"}:
+            raise InputError(f"--{name} is only for pictures, and {split.name} is a table.")
+        return
+    for name in given.keys() & {"members", "bins", *_ONLY_FOR_TABLES}:
+        raise InputError(f"--{name} is only for tables, and {split.source} holds pictures.")
+    columns = options.columns
+    unknown = {*columns.ignore, *columns.identifier} - {*split.identifiers}
+    for name in unknown | ({*columns.target} - {split.guesses.get("label", "label")}):
+        raise InputError(
+            f"{split.source} holds pictures, with no column {name!r} beside their pixels. "
+            "If it is a table, pass --as table."
+        )

@@ -16,6 +16,7 @@ from brisknet.features.targets import Classes, Multilabel, Numbers, Target
 from brisknet.fitting.answers import held_out, known_answers, output_layer
 from brisknet.fitting.job import Fitted, Job
 from brisknet.model.metrics import has_answer
+from brisknet.scores import counted
 from brisknet.training.run import Run
 from brisknet.training.settings import Settings, choose_settings
 from brisknet.training.sources import InMemory, Source
@@ -36,14 +37,12 @@ def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
     examples = Examples(encoder.encode(pictures).rows, known_answers(target, labels))
     held = held_out(examples, settings)
     job.watcher.remark(_description(pictures, target, held))
+    begun = 0.0
     if job.recipe == "best":
-        from brisknet.fitting.best_pictures import suggest_best
+        from brisknet.fitting.best_pictures import best_settings
 
-        layer = output_layer(target, settings)
-        best = suggest_best(
-            examples[~held] if held.any() else examples, pictures.shape, *layer, job
-        )
-        settings = choose_settings(job.recipe, job.settings, suggested | best)
+        training = examples[~held] if held.any() else examples
+        settings, begun = best_settings(training, pictures.shape, encoder, target, settings, job)
 
     if job.start:
         network = job.start.networks[0].copy()
@@ -52,7 +51,7 @@ def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
     rows = InMemory(examples, settings.seed, settings.shuffle, np.flatnonzero(~held))
     validation = examples[held] if held.any() else None
     run = Run(network, _source(rows, pictures.shape, settings), settings, validation)
-    model = job.session.train(encoder, _sharpened(target, settings), [run])
+    model = job.session.train(encoder, _sharpened(target, settings), [run], span=(begun, 1))
     if not held.any():
         return Fitted(model)
     evaluation = model.score([pictures.take(held)], "validation", lambda _: None)
@@ -109,7 +108,7 @@ def _labelled(pictures: Pictures, job: Job) -> tuple[Pictures, np.ndarray, np.nd
         raise InputError(f"No picture in {pictures.source} has a label.")
     if answered.all():
         return pictures, pictures.labels, np.arange(len(pictures))
-    job.watcher.remark(f"Left out {np.sum(~answered):,} pictures that have no label.")
+    job.watcher.remark(f"Left out {counted(np.sum(~answered), 'picture')} with no label.")
     positions = np.flatnonzero(answered)
     return pictures.take(positions), typed_labels(pictures.labels[positions]), positions
 

@@ -19,6 +19,7 @@ from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import TARGETS, UNKNOWN, Classes, Numbers, Target
 from brisknet.model.file import read_state, write_state
 from brisknet.model.metrics import Evaluation, score
+from brisknet.scores import counted
 from brisknet.training.history import History
 
 Remark = Callable[[str], None]
@@ -111,11 +112,11 @@ class Model:
         truth, outputs = map(np.concatenate, zip(*pairs, strict=True))
         evaluation = score(self.target, truth, outputs, scored_on)
         if evaluation.unanswered:
-            remark(f"Left out {evaluation.unanswered:,} rows that have no answer.")
+            remark(f"Left out {counted(evaluation.unanswered, 'row')} with no answer.")
         if isinstance(self.target, Classes) and (new := evaluation.classes == UNKNOWN).any():
             remark(
-                f"{new.sum():,} rows have a label that training never saw, such as "
-                f"{evaluation.truth[new].tolist()[0]!r}. They count as wrong."
+                f"Counted as wrong: {counted(new.sum(), 'row')} with a label that training never "
+                f"saw, such as {evaluation.truth[new].tolist()[0]!r}."
             )
         return evaluation
 
@@ -132,6 +133,7 @@ class Model:
         """Run each split through the model. Remarks on the data come after the last."""
         remarks: dict[str, None] = {}
         unseen: Counter[str] = Counter()
+        done = 0
         for split in splits:
             data = self.encoder.adapt(split)
             remarks |= dict.fromkeys(data.remarks)
@@ -139,7 +141,12 @@ class Model:
             for encoded in self._encoded(data):
                 unseen.update(encoded.unseen)
                 parts.append(self.forward(encoded))
-            yield Batch(data, np.concatenate(parts) if parts[1:] else parts[0])
+            outputs = np.concatenate(parts) if parts[1:] else parts[0]
+            if not np.isfinite(outputs).all():
+                row = done + np.isfinite(outputs).all(axis=1).argmin() + 1
+                raise InputError(f"Row {row:,} has numbers so large that the model overflows.")
+            done += len(outputs)
+            yield Batch(data, outputs)
         for sentence in [*remarks, *_unseen_remarks(unseen)]:
             remark(sentence)
 
@@ -237,8 +244,7 @@ def _shared(answers: np.ndarray) -> np.ndarray:
 
 def _unseen_remarks(unseen: Counter[str]) -> list[str]:
     return [
-        f"{count:,} {'cell holds a category' if count == 1 else 'cells hold categories'} "
-        f"of {column!r} unseen in training."
+        f"Column {column!r} has {counted(count, 'cell')} with a category unseen in training."
         for column, count in unseen.items()
         if count
     ]
