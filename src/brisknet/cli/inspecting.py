@@ -86,7 +86,7 @@ def _draw(path: Path, draw: Callable[[Any], Any]) -> None:
 
 
 def _splits(dataset: Dataset) -> dict[str, Split]:
-    splits = {}
+    splits: dict[str, Split] = {}
     for name, part in sorted(dataset.parts.items(), reverse=True):
         title = name if dataset.has_test else dataset.name
         if dataset.streams(part):
@@ -146,10 +146,9 @@ def _say_classes(counts: dict[str, dict[str, int]]) -> None:
         say(f"\nThe commonest {_MOST_CLASSES} of {len(labels):,} classes:")
         labels = sorted(labels, key=lambda label: -main.get(label, 0))[:_MOST_CLASSES]
     per_row = 30 / max(main.values())
-    rows = (
-        [label, *(split.get(label, 0) for split in counts.values())]
-        + ["#" * round(main.get(label, 0) * per_row)]
-        for label in labels
+    columns = [[split.get(label, 0) for label in labels] for split in counts.values()]
+    rows = zip(
+        labels, *columns, ("#" * round(count * per_row) for count in columns[0]), strict=True
     )
     _say_table(["class", *(counts if len(counts) > 1 else ["rows"]), ""], rows)
 

@@ -57,7 +57,8 @@ def purpose(model: Model) -> str:
 
 
 def is_textbook(model: Model) -> bool:
-    return len(model.networks) == 1 and has_textbook_shape(model.networks[0])
+    is_one_classifier = len(model.networks) == 1 and model.classes is not None
+    return is_one_classifier and has_textbook_shape(model.networks[0])
 
 
 def notable_settings(model: Model) -> dict[str, str]:

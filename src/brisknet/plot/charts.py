@@ -51,7 +51,7 @@ def heat_map(matrix: np.ndarray, x: str, y: str, ax: Axes | None = None) -> Axes
     """Negative entries in blue and positive ones in orange."""
     ax = canvas(ax)
     reach = np.abs(matrix).max() or 1
-    image = ax.imshow(matrix, cmap=SIGNED, vmin=-reach, vmax=reach, aspect="auto")
+    image = ax.imshow(matrix, SIGNED, vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
     scale = ax.figure.colorbar(image, ax=ax)
     finish(scale.ax, grid=None)
     for axis in ax.xaxis, ax.yaxis:
@@ -77,7 +77,7 @@ def confusion(counts: np.ndarray, labels: Sequence[object], ax: Axes | None = No
     names = [shortened(labels[index], 16) for index in shown]
     crowded = max(map(len, names)) * len(names) > 50
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    ax.set_xticks(range(len(names)), names, **slant, **verbatim())
+    ax.set_xticks(range(len(names)), names, **(verbatim() | slant))
     ax.set_yticks(range(len(names)), names, **verbatim())
     part = f" (the {len(shown)} most confused of {len(labels):,})" * (len(shown) < len(labels))
     return finish(ax, f"predicted{part}", "true", grid=None)

@@ -121,7 +121,7 @@ def curve_input(model: "Model") -> str | None:
     """The input column of a model that predicts one number from one other."""
     features = getattr(model.encoder, "features", ())
     is_curve = model.target.kind == "numbers" and len(features) == len(model.target.names) == 1
-    return features[0].name if is_curve and features[0].kind == "number" else None
+    return next((only.name for only in features if is_curve and only.kind == "number"), None)
 
 
 def curves_of(model: "Model", measure: str) -> dict[str, list[float]]:

@@ -6,7 +6,6 @@ from math import ceil
 import numpy as np
 from matplotlib.axes import Axes
 
-
 from brisknet.errors import InputError
 from brisknet.plot.style import GREY, INK, SIGNED, canvas, shortened, verbatim
 
@@ -40,7 +39,7 @@ def tiles(
             cmap=SIGNED if signed else "gray",
             vmin=-1 if signed else 0,
             vmax=1,
-            interpolation="none",
+            interpolation="none" if max(image.shape) <= 100 else None,  # Few pixels stay crisp.
         )
         for line, text in enumerate(captions[index] if captions else ()):
             position = left + 0.5, top + tall + _CAPTION * (line + 0.65)

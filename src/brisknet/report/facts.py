@@ -65,11 +65,14 @@ class Facts:
 
 
 def gather(model: Model, data: Any, evaluation: Evaluation | None) -> Facts:
-    split = None if data is None else model.encoder.adapt(next(iter(model.splits(data))))
-    evaluation = evaluation or model.score([split], "the data")
+    splits = () if data is None else model.splits(data)
+    split = model.encoder.adapt(splits[0]) if isinstance(splits, list) else None  # not if streamed
+    evaluation = evaluation or model.score(splits, "the data")
     table = split if model.encoder.kind == "columns" else None
     importance: dict[str, float] = {}
     if table is not None:
+        from brisknet.model.importance import column_importance  # which loads Polars
+
         importance = column_importance(model, table.take(evaluation.rows))
     return Facts(
         model, evaluation, split if isinstance(split, Pictures) else None, table, importance

@@ -1,5 +1,6 @@
 """Which charts and tables suit a model, and the words that go with them."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -22,21 +23,21 @@ _SCORED_ON = {
     "test": "test rows",
     "validation": "rows held out from training",
     "training": "training rows, which flatters the model",
-    "out-of-fold": "rows, each by a network that did not train on it",
 }
 
 
 def summary(facts: Facts) -> str:
     source, rows = facts.evaluation.scored_on, len(facts.evaluation.rows)
     scored = _SCORED_ON.get(source, f"rows ({source})")
+    if re.match(r"\d+ folds", source):
+        scored += ", each by a network that never trained on it"
     return f"{describing.outline(facts.model)}. Scored on {rows:,} {scored}."
 
 
 def headlines(facts: Facts) -> list[Headline]:
     evaluation = facts.evaluation
-    guess = "the mean" if isinstance(evaluation.target, Numbers) else "the commonest"
     first = evaluation.headline[0]
-    notes = {first: f"guessing {guess}: {metric_value(first, evaluation.baseline)}"}
+    notes = {first: f"{metric_value(first, evaluation.baseline)} by guessing"}
     return [
         Headline(metric_name(name), metric_value(name, value), notes.get(name, ""))
         for name, value in evaluation.metrics.items()
@@ -73,17 +74,18 @@ def _results(facts: Facts) -> Panels:
 def _breakdowns(facts: Facts) -> Panels:
     if len(facts.importance) > 1:
         shown = dict(islice(facts.importance.items(), _BARS))
-        some = f" The first {_BARS} of {len(facts.importance):,}." * (len(facts.importance) > _BARS)
+        some = f" The first {_BARS} are shown." * (len(facts.importance) > _BARS)
+        error = "RMSE" if isinstance(facts.model.target, Numbers) else "error rate"
         yield Chart(
             "Which columns matter",
             f"How much worse the model does when one column is shuffled.{some}",
-            partial(charts.bars, shown, "rise in error"),
+            partial(charts.bars, shown, f"rise in {error}"),
             (5.4, max(2.5, 1 + 0.22 * len(shown))),
         )
     if by_label := facts.by_label():
         yield Listing(
             "Each label",
-            "Precision: how often it is right when given. Recall: how often it is given when right.",
+            "Precision: how often it is right when given. Recall: how often it is found.",
             [[label, f"{rows:,}", *map(_percent, shares)] for label, rows, *shares in by_label],
             ("label", "rows", "precision", "recall"),
         )
@@ -135,7 +137,7 @@ def _inside(facts: Facts) -> Panels:
 def _training(facts: Facts) -> Panels:
     model = facts.model
     layers = describing.layers(model)
-    rows = [list(map(_cell, layer.values())) for layer in layers]
+    rows = [[f"{x:,}" if isinstance(x, int) else x for x in layer.values()] for layer in layers]
     yield Listing("Layers", describing.purpose(model), rows, list(layers[0]))
     settings = describing.notable_settings(model)
     yield Listing("Settings", describing.ending(model), list(settings.items()))

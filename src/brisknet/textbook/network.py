@@ -122,9 +122,9 @@ class NeuralNetwork(Layers):
     def from_model(cls, model: Model) -> Self:
         """A copy of a model that has the book's shape, such as one from the classic recipe."""
         network = model.networks[0]
-        if not is_textbook(model):
+        if not (is_textbook(model) and isinstance(model.target, Classes)):
             raise InputError(
-                "Expected the textbook's network, with one hidden layer, sigmoids and no biases, "
+                "Expected the textbook's classifier, with one hidden layer, sigmoids and no biases, "
                 f"found {model!r} with {network.activation} and {network.output}."
             )
         inputs, hidden, outputs = network.sizes
@@ -134,9 +134,7 @@ class NeuralNetwork(Layers):
             inputs, hidden, outputs, rate, start=start, seed=seed, precision=network.dtype.name
         )
         net.wih, net.who = (weights.T.copy() for weights in network.weights)
-        net._encoder = model.encoder
-        if isinstance(model.target, Classes):
-            net._classes = model.target
+        net._encoder, net._classes = model.encoder, model.target
         net.history = next(iter(model.histories), net.history)
         return net
 
