@@ -168,9 +168,15 @@ def test_what_a_column_holds(cells, holds):
 
 
 def test_labels_come_back_as_written():
-    for cells in (["007", "1.0", "1"], ["NA", "EU", "None"], ["None", "1"]):
+    for cells in (
+        ["007", "1.0", "1", "NA", "None"],
+        ["NA", "EU", "None"],
+        ["None", "1"],
+        ["?", "!"],
+    ):
         assert column(*cells).labels("x").to_list() == cells
     assert column("0", "1", "?", " ", "NA").labels("x").to_list() == ["0", "1", None, None, None]
+    assert column("yes", "?", "NA").labels("x").to_list() == ["yes", None, "NA"]
 
 
 def test_matching_prefers_exact_text_then_equal_values():

@@ -150,7 +150,7 @@ def test_what_is_left_out_is_said_and_can_be_overruled(read):
     assert len(read(text, skip_lines=3, header=False)) == 3
     assert read("1,2\n3,4\n", header=True).columns == ["1", "2"]
     assert read("a:b\n1:2\n", separator=":").columns == ["a", "b"]
-    assert read("город\nКиев\n".encode("cp1251"), encoding="cp1251").columns == ["город"]
+    assert read("город\nШищ\n".encode("cp1251"), encoding="cp1251").columns == ["город"]
 
 
 def test_names_are_made_distinct(read):

@@ -9,13 +9,21 @@ if TYPE_CHECKING:
     from brisknet.data.tables.cells import Parsed, Spelling
     from brisknet.data.tables.frames import as_table
     from brisknet.data.tables.matching import BLANK, UNSEEN, match_text
-    from brisknet.data.tables.reading import is_large, join_tables, read_batches, read_table, shards
+    from brisknet.data.tables.reading import (
+        Location,
+        is_large,
+        join_tables,
+        read_batches,
+        read_table,
+        shards,
+    )
     from brisknet.data.tables.table import Table
     from brisknet.data.tables.writing import write_csv
 
 __all__ = [
     "BLANK",
     "UNSEEN",
+    "Location",
     "Parsed",
     "Spelling",
     "Table",

@@ -18,6 +18,8 @@ from brisknet.errors import InputError
 Holds = Literal["number", "date", "text", "empty"]
 
 SAMPLE_CELLS = 2_000  # enough of a column to tell what it holds
+_PLAIN_NUMBER = r"^-?(0|[1-9][0-9]*)([.,][0-9]+)?([eE][-+]?[0-9]+)?$"  # 007 is a code
+_NO_LABEL = ["?", "NaN", "nan", "#N/A", "<NA>", "\\N"]
 # The marks that could be either decimal or thousands, by separator. A file has semicolons
 # mostly because its numbers have commas, and the other way about.
 _DOUBTED = {"semicolon": ".,", "tab": ",", "bar": ",", "space": ","}
@@ -81,13 +83,15 @@ class Table:
         return trimmed(cells.cast(pl.String))
 
     def labels(self, column: str) -> pl.Series:
-        """Like `text`, but among labels that are otherwise numbers, NA and its like are null."""
+        """Like `text`, but "?" is null too, and so are "NA" and its like among numbers."""
         cells = self.text(column)
         distinct = cells.drop_nulls().unique()
         absent = is_missing(distinct)
         named = distinct.filter(~absent)
-        if len(named) > 1 and all(map(numbers.is_number, named)):
+        if len(named) > 1 and named.str.contains(_PLAIN_NUMBER).all():
             return cells.replace(distinct.filter(absent).to_list(), None)
+        if named.str.contains(r"\w").all() and distinct.is_in(_NO_LABEL).any():
+            return cells.replace(_NO_LABEL, None)
         return cells
 
     def holds(self, column: str) -> Holds:
