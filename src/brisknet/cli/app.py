@@ -16,9 +16,10 @@ from brisknet.cli.inspect import inspect
 from brisknet.cli.predict import predict
 from brisknet.cli.read import read
 from brisknet.cli.train import train
+from brisknet.cli.tune import tune
 from brisknet.errors import InputError, MissingExtraError
 
-COMMANDS = (train, evaluate, predict, inspect, convert, read, draw)
+COMMANDS = (train, evaluate, predict, inspect, convert, read, draw, tune)
 BAD_INPUT, INTERRUPTED = 1, 130
 
 app = typer.Typer(
