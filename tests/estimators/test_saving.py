@@ -110,6 +110,18 @@ def test_a_pickle_from_before_a_parameter_existed_still_opens():
     assert through_pickle(mlp, None).partial_fit(X, y).get_params()["dropout"] == 0
 
 
+def test_edits_between_predictions_are_seen():
+    mlp = MLPRegressor(hidden_layer_sizes=3, max_iter=2, random_state=0).fit(X, y)
+    first = mlp.predict(X[:1])
+    mlp.intercepts_[1] += 1
+    assert_allclose(mlp.predict(X[:1]), first + 1)
+    mlp.intercepts_[1] = mlp.intercepts_[1] + 1
+    assert_allclose(mlp.predict(X[:1]), first + 2)
+    mlp.activation = "tanh"
+    hidden = np.tanh(X[:1] @ mlp.coefs_[0] + mlp.intercepts_[0])
+    assert_allclose(mlp.predict(X[:1]), hidden @ mlp.coefs_[1][:, 0] + mlp.intercepts_[1])
+
+
 def test_edited_weights_are_used_whatever_their_form():
     mlp = MLPRegressor(hidden_layer_sizes=3, max_iter=2).fit(X.astype(np.float32), y)
     mlp.coefs_ = [np.eye(2, 4, dtype=int).T, [[1], [2]]]  # and one unit fewer

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags, check_random_state
 
-from brisknet.engine import Examples, Network, Objective
+from brisknet.engine import Examples, Network, NotFiniteError, Objective
 from brisknet.errors import InputError
 from brisknet.estimators import inputs
 from brisknet.estimators.descent import Descent
@@ -39,6 +39,9 @@ class BaseMLP(Parameters, BaseEstimator):
     _rules: ClassVar[dict[str, Rule]]
     _optimizer: Descent | None = None
     _no_improvement_count = 0
+    # The last network, by its arrays' identities: building one takes longer than predicting a row.
+    # It is in a dict because predicting must not assign to the estimator.
+    _recent: dict[tuple[Any, ...], Network] | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
@@ -115,7 +118,7 @@ class BaseMLP(Parameters, BaseEstimator):
             for arrays in (self.coefs_, self.intercepts_)
         )
         self.n_layers_, self.n_iter_ = len(self.coefs_) + 1, 0
-        examples = Examples(inputs.make_finite(rows, dtype), targets, weights)
+        examples = Examples(inputs.finite(inputs.convert(rows, dtype)), targets, weights)
         return Labelled(examples, y, sample_weight), random
 
     def _start(self, dtype: np.dtype, random: np.random.RandomState) -> None:
@@ -130,11 +133,12 @@ class BaseMLP(Parameters, BaseEstimator):
             weights.append(random.uniform(-limit, limit, shape).astype(dtype, copy=False))
             biases.append(random.uniform(-limit, limit, shape[1]).astype(dtype))
         self.coefs_, self.intercepts_, self.t_, self.loss_ = weights, biases, 0, math.nan
+        self._recent = {}
 
     def _validation(self, X: Any, y: Any) -> Labelled:
         if X is None or y is None or self.solver == "lbfgs":
             raise InputError("X_val and y_val go together, and need solver='adam' or 'sgd'.")
-        rows = inputs.make_finite(inputs.checked_rows(self, X), self.coefs_[0].dtype)
+        rows = inputs.finite(inputs.convert(inputs.checked_rows(self, X), self.coefs_[0].dtype))
         y = inputs.checked_answers(self, y, len(rows))
         targets = self._targets(y, is_partial=True)
         return Labelled(Examples(rows, targets, self._weights(targets, None)), y, None)
@@ -166,24 +170,34 @@ class BaseMLP(Parameters, BaseEstimator):
 
     def _network(self) -> Network:
         """The network that the attributes describe now. It shares their arrays where it can."""
-        if not self.__sklearn_is_fitted__():
+        if not hasattr(self, "coefs_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
         hidden, output = self.activation, self.out_activation_
-        hidden = "sigmoid" if hidden == "logistic" else hidden
-        output = "sigmoid" if output == "logistic" else output
+        key = (hidden, output, *map(id, self.coefs_), *map(id, self.intercepts_))
+        if self._recent and (network := self._recent.get(key)):
+            return network
+        names = ["sigmoid" if name == "logistic" else name for name in (hidden, output)]
         try:
-            return Network(self.coefs_, self.intercepts_, hidden, output)
+            network = Network(self.coefs_, self.intercepts_, *names)
         except (InputError, AttributeError):  # Edits may have left lists, or mixed precisions.
             weights, biases = (
                 [np.asarray(array, FLOAT64) for array in arrays]
                 for arrays in (self.coefs_, self.intercepts_)
             )
-            return Network(weights, biases, hidden, output)
+            network = Network(weights, biases, *names)
+        if self._recent is not None:
+            self._recent.clear()
+            self._recent[hidden, output, *map(id, network.parameters)] = network
+        return network
 
     def _outputs(self, X: Any, network: Network) -> np.ndarray:
         rows = inputs.checked_rows(self, X)
         dtype = np.promote_types(rows.values.dtype, network.dtype)  # as a matrix product's
-        outputs = network.predict(inputs.make_finite(rows, network.dtype), self.n_threads)
+        try:
+            outputs = network.predict(inputs.convert(rows, network.dtype), self.n_threads)
+        except NotFiniteError:
+            inputs.finite(rows)  # for scikit-learn's words
+            raise
         return outputs.astype(dtype, copy=False)
 
     def _call_back(self) -> bool:
@@ -225,11 +239,13 @@ class BaseMLP(Parameters, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         """Plain values and arrays, which name no class that a later version might change."""
         state = dict(super().__getstate__())
+        state.pop("_recent", None)
         if self._optimizer:
             state["_optimizer"] = self._optimizer.state()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
+        self._recent = {}
         if saved := state.get("_optimizer"):
             self._optimizer = Descent(**saved)

@@ -33,18 +33,16 @@ class Labelled(NamedTuple):
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool = False) -> Rows:
     """X in its own type of number. Its columns are recorded, or held to the record."""
-    is_sparse = hasattr(X, "tocsr")
-    # This comes first because converting a malformed sparse matrix would read out of bounds.
-    rows = Rows(X) if is_sparse else None
-    names = getattr(estimator, "feature_names_in_", None)
-    if not reset:
-        plain = rows if is_sparse and names is None else _plain_rows(X, names)
-        if plain and plain.shape[1] == getattr(estimator, "n_features_in_", None):
-            return plain
+    names, rows = getattr(estimator, "feature_names_in_", None), None
+    if hasattr(X, "tocsr"):
+        rows = Rows(X)  # First, as even converting a malformed matrix would read out of bounds.
+        X, rows = rows.values, rows if names is None else None
+    elif not reset:
+        rows = _plain_rows(X, names)
+    if rows and not reset and rows.shape[1] == getattr(estimator, "n_features_in_", None):
+        return rows
     options = {"accept_sparse": "csr", "dtype": _DTYPES, "ensure_all_finite": False}
-    return Rows(
-        validate_data(estimator, X if rows is None else rows.values, reset=reset, **options)
-    )
+    return Rows(validate_data(estimator, X, reset=reset, **options))
 
 
 def _plain_rows(X: Any, names: np.ndarray | None) -> Rows | None:
@@ -58,17 +56,20 @@ def _plain_rows(X: Any, names: np.ndarray | None) -> Rows | None:
     return Rows(X) if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" else None
 
 
-def make_finite(rows: Rows, dtype: np.dtype) -> Rows:
-    """Make rows fit for a network of this precision. Numbers are copied only if they must be."""
+def convert(rows: Rows, dtype: np.dtype) -> Rows:
+    """Put rows in a network's precision and in row order, once, and only if they must be."""
     values = rows.values
     is_in_order = rows.is_sparse or values.flags.c_contiguous
-    if values.dtype == np.uint8 and is_in_order:  # The engine reads bytes as they are.
-        return rows
-    if values.dtype != dtype or not is_in_order:
-        with np.errstate(over="ignore"):  # What overflows is refused below.
+    if not is_in_order or (values.dtype != dtype and values.dtype != np.uint8):
+        with np.errstate(over="ignore"):  # What overflows is refused later, as not finite.
             rows.values = values.astype(dtype) if rows.is_sparse else values.astype(dtype, "C")
+    return rows
+
+
+def finite(rows: Rows) -> Rows:
+    """Converted rows, unless they hold NaN or infinity."""
     numbers = rows.values.data if rows.is_sparse else rows.values
-    if values.dtype.kind == "f" and not _is_finite[dtype](numbers.ravel()):
+    if numbers.dtype.kind == "f" and not _is_finite[numbers.dtype](numbers.ravel()):
         assert_all_finite(numbers, input_name="X")
     return rows
 

@@ -60,10 +60,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def predict(self, X: Any) -> Any:
         """Each row's likeliest class or, with several labels a row, a 0 or 1 for each label."""
         outputs = self._outputs(X, self._network())
-        if self._is_multilabel:
-            marks = self._choose(outputs).astype(int)
+        if (choices := self._choose(outputs)).ndim == 2:
+            marks = choices.astype(int)
             return sparse.csr_matrix(marks) if self._has_sparse_labels else marks
-        return np.asarray(self.classes_).take(self._choose(outputs), mode="clip")
+        # A model that has seen only one class still has an output for a second.
+        return np.asarray(self.classes_).take(choices, mode="clip")
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A row of probabilities for each row of X, in the order of `classes_`."""
@@ -76,7 +77,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
 
     @property
     def _is_multilabel(self) -> bool:
-        return self.out_activation_ == "logistic" and len(self.intercepts_[-1]) > 1
+        return self.out_activation_ == "logistic" and self.n_outputs_ > 1
 
     def _choose(self, outputs: np.ndarray) -> np.ndarray:
         if self.out_activation_ == "softmax":
@@ -93,7 +94,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         elif not hasattr(self, "classes_"):
             raise InputError("classes must be passed on the first call to partial_fit.")
 
-        is_multilabel = self.out_activation_ == "logistic" and self.n_outputs_ > 1
+        is_multilabel = self._is_multilabel
         if y.shape[1:] != ((self.n_outputs_,) if is_multilabel else ()):
             expected = f"{self.n_outputs_} columns" if is_multilabel else "one column"
             raise InputError(f"Expected y with {expected}, found shape {y.shape}.")
