@@ -1,6 +1,7 @@
 """`brisknet.train`, and stopping, resuming and continuing."""
 
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,15 @@ def weights(model):
     return b"".join(array.tobytes() for net in model.networks for array in net.parameters)
 
 
+def press_ctrl_c():
+    """From any thread, and return only once the main thread has heard it."""
+    signal.raise_signal(signal.SIGINT)
+    while signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        time.sleep(0.001)
+
+
 class Stopper(Watcher):
-    def __init__(self, at, action=lambda: signal.raise_signal(signal.SIGINT)):
+    def __init__(self, at, action=press_ctrl_c):
         self.at, self.action = at, action
 
     def advance(self, fraction):
@@ -71,10 +79,10 @@ def test_with_no_test_set_rows_are_held_out(digits):
 def test_other_tasks_on_pictures(digits):
     ink, labels = digits.pixels.mean(axis=1), digits.labels
     assert brisknet.train(digits.images, ink, epochs=20, hidden=8).summary["r2"] > 0.6
-    two = brisknet.train(digits.images, np.where(labels == 1, "one", "other"), **QUICK)
+    two = brisknet.train(digits.images, np.where(labels == 1, "one", "other"), hidden=16, epochs=20)
     assert two.networks[0].sizes[-1] == 1
     assert two.predict(digits.images[2:4]).tolist() == ["other", "one"]
-    several = brisknet.train(digits.images, np.c_[labels == 1, labels < 2], **QUICK)
+    several = brisknet.train(digits.images, np.c_[labels == 1, labels < 2], hidden=16, epochs=20)
     assert several.predict(digits.images[1:4]).tolist() == [[0, 1], [0, 0], [1, 1]]
 
 
@@ -124,7 +132,7 @@ def test_ctrl_c_prints_a_command_that_finishes_the_run(cli, monkeypatch):
     Path("model").write_text("a finished model")
     cli("convert mnist-sample a.npz --first 200")
     with monkeypatch.context() as patch:
-        patch.setattr(PrintingWatcher, "step", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(PrintingWatcher, "step", lambda *_: press_ctrl_c())
         stopped = cli("train a.npz --hidden 8 --epochs 3 --out model", 130)
     assert Path("model").read_text() == "a finished model"
     cli(stopped.err.splitlines()[-1].replace("brisknet", ""))

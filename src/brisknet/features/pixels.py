@@ -129,7 +129,7 @@ class PixelEncoder:
             sentence = f"Read the pixels as 0..{found:g}, where training's were 0..{trained:g}."
             return pictures if sentence in pictures.remarks else pictures.remarking(sentence)
         peak = float(pictures.pixels.max())
-        if signed <= self.signed and peak <= 2 * trained and (signed or peak >= trained / 16):
+        if signed == self.signed and peak <= 2 * trained and (signed or peak >= trained / 16):
             return replace(pictures, full_scale=trained)
         raise InputError(
             f"The pixels in {pictures.source} run from {pictures.pixels.min():g} to {peak:g}, "

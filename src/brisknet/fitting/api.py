@@ -107,8 +107,6 @@ class _Training:
         self.has_test = False
 
     def run(self, saved: "Model | None", start: "Model | None") -> tuple[Fitted, float]:
-        from numba.core.event import install_timer
-
         options, session = self.options, self.session
         self.inputs.read()
         check_suits(options, self.inputs.train)
@@ -124,6 +122,8 @@ class _Training:
         self.extras = {"options": _lasting(options.given), "continued": start is not None}
         if code_page := self.inputs.train.guesses.get("code page"):
             self.extras["code_page"] = code_page
+
+        from numba.core.event import install_timer
 
         fitter = self._fitter()
         loading: list[float] = []

@@ -59,21 +59,23 @@ def fit_pictures(pictures: Pictures, job: Job) -> Fitted:
 
 
 def _suggested(count: int, target: Target, job: Job) -> dict[str, Any]:
-    """The default recipe. The textbooks' recipes take nothing from the data."""
+    """The default recipe, which is made for Adam. A textbook's rule gets none of its extras."""
     if job.recipe not in ("default", "best"):
         return {}
     batch = job.settings.get("batch", 128 if count > 2_000 else 32) or count
-    held = 0 if job.has_test or count < 10 * FEWEST_HELD_OUT else min(0.1, MOST_HELD_OUT / count)
     is_adam = job.settings.get("optimizer", "adamw").startswith("adam")
-    rate = (0.008 if is_adam else 0.1) * min(1, math.sqrt(batch / 128))
-    return {
+    rate = 0.008 * min(1, math.sqrt(batch / 128)) if is_adam else 0.1
+    suggested = {
         "hidden": (384,),
         "batch": batch,
         "epochs": max(3, min(100, math.ceil(FEWEST_STEPS * batch / count))),
         "rate": rate / 4 if job.start else rate,
-        "smoothing": 0.05 if isinstance(target, Classes) and "loss" not in job.settings else 0.0,
-        "validation": held,
     }
+    if is_adam and isinstance(target, Classes) and "loss" not in job.settings:
+        suggested["smoothing"] = 0.05
+    if is_adam and not job.has_test and count >= 10 * FEWEST_HELD_OUT:
+        suggested["validation"] = min(0.1, MOST_HELD_OUT / count)
+    return suggested
 
 
 def _sharpened(target: Target, settings: Settings) -> Target:

@@ -199,8 +199,8 @@ def _deferring_interrupts(stopping: threading.Event) -> Iterator[None]:
         return
 
     def request_stop(*_: Any) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         stopping.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
     signal.signal(signal.SIGINT, request_stop)
     try:
