@@ -52,6 +52,7 @@ def test_the_wildest_distortions_stay_within_each_channel_of_each_picture(shape,
     lows = 10.0 * np.arange(3 * shape[2]).reshape(3, 1, 1, -1)
     pixels = (lows + np.random.default_rng(0).random((3, *shape))).astype("f4").reshape(3, -1)
     amounts = {name: distortion.most for name, distortion in DISTORTIONS.items()}
+    del amounts["brightness"]
     draw_warps(amounts, shape, seed, 0, range(3)).apply(pixels)
     assert np.abs(pixels.reshape(3, *shape) - lows - 0.5).max() <= 0.5001
 
@@ -60,7 +61,7 @@ def test_jitter_and_flip_move_whole_pixels():
     image = np.pad(np.arange(1, 13).reshape(3, 4), 2)
     images = np.stack([image] * 400)
     moves = [np.roll(image, (down, across), (0, 1)) for down in (-1, 0, 1) for across in (-1, 0, 1)]
-    for name, expected in ("jitter", moves), ("flip", [image, image[:, ::-1]]):
+    for name, expected in ("jitter=1.4", moves), ("flip", [image, image[:, ::-1]]):
         found = np.unique(warped(name, images, image.shape), axis=0)
         np.testing.assert_array_equal(found, np.unique(expected, axis=0))
 
@@ -81,6 +82,16 @@ def test_thickness_thins_and_thickens():
     assert 2 <= widths.min() < 2.5 < 3.5 < widths.max() <= 4
 
 
+def test_brightness_scales_whole_pictures_and_fades_over_the_run():
+    settings = Settings(distortions="brightness=0.5", epochs=100)
+    data = examples(2000)
+    for epoch, strength in (0, 1), (99, 0.3):
+        found = epoch_of(settings, epoch, data)
+        gains = found.sum(axis=1) / data.rows.values.sum(axis=1)
+        np.testing.assert_allclose(found, data.rows.values * gains[:, None], rtol=1e-5)
+        assert np.abs(gains - 1).max() == pytest.approx(0.5 * strength, rel=0.05)
+
+
 def test_every_sample_is_fresh():
     copies = Examples(examples().rows[np.zeros(100, int)], np.zeros(100, int))
     epochs = [epoch_of(replace(ALL, seed=seed), n, copies) for seed in (0, 1) for n in (0, 1)]
@@ -97,7 +108,9 @@ def test_threads_chunks_and_pixel_type_change_no_bit(monkeypatch):
 def test_targets_weights_and_scale_follow_their_pictures():
     flat = np.arange(50, dtype=np.uint8)
     data = Examples(Rows(flat[:, None].repeat(108, axis=1), 0.5, 0.01), flat, flat * 2.0)
-    source = Distorted(InMemory(data, subset=np.arange(10, 50)), SHAPE, ALL)
+    source = Distorted(
+        InMemory(data, subset=np.arange(10, 50)), SHAPE, Settings(distortions="shear")
+    )
     ((found, order),) = source.chunks(0)
     assert len(source) == len(order) == 40
     assert sorted(found.targets) == list(range(10, 50))

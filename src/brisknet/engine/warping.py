@@ -37,13 +37,14 @@ class Warps:
     maps: (pictures, 2, 3). A new pixel's (row, column, 1), from the centre, to the old one's.
     bends: (pictures, 2, KNOTS, KNOTS). Further moves down and across, in pixels, near each knot.
     thickness: from -1 to 1. How far a pixel goes towards its darkest or its brightest neighbour.
+    gains: what the new pixels are multiplied by.
     """
 
     def __init__(self, count: int, shape: tuple[int, ...]) -> None:
         self.shape = shape
         self.maps = np.tile(np.eye(2, 3), (count, 1, 1))
         self.bends = np.zeros((count, 2, KNOTS, KNOTS), np.float32)
-        self.thickness = np.zeros(count)
+        self.thickness, self.gains = np.zeros(count), np.ones(count)
 
     def apply(self, pixels: np.ndarray) -> None:
         """Warp rows of floats in place, bilinearly. Past an edge, the edge's pixels repeat."""
@@ -51,15 +52,11 @@ class Warps:
         expected = len(self.maps), height * width * channels
         if pixels.shape != expected or not 0 < expected[1] <= _MOST_VALUES:
             raise InputError(f"Expected pictures of shape {self.shape}, found {pixels.shape}.")
-        if not (np.isfinite(self.maps).all() and np.isfinite(self.bends).all()):
-            raise InputError("A picture cannot be warped by an amount that is not finite.")
         down, across = _terms(height, 1, pixels.dtype), _terms(width, channels, pixels.dtype)
         scratch = np.zeros((5, max(height, _TERMS) * across.shape[1]), pixels.dtype)
         scratch[0, : expected[1]] = np.tile(np.arange(channels), height * width)
-        sizes = height, width, channels
-        _warp[pixels.dtype](
-            pixels, *sizes, self.maps, self.bends, self.thickness, down, across, scratch
-        )
+        warps = self.maps, self.bends, self.thickness, self.gains
+        _warp[pixels.dtype](pixels, height, width, channels, *warps, down, across, scratch)
 
 
 @lru_cache(16)
@@ -76,7 +73,7 @@ def _terms(side: int, channels: int, dtype: np.dtype) -> np.ndarray:
 @entry(
     lambda real: (
         *(array(real, 2, writable=True), types.intp, types.intp, types.intp),
-        *(array(types.float64, 3), array(types.float32, 4), array(types.float64)),
+        *(array(types.float64, 3), array(types.float32, 4), *[array(types.float64)] * 2),
         *(array(real, 2), array(real, 2), array(real, 2, writable=True)),
     )
 )
@@ -88,6 +85,7 @@ def _warp(
     maps: np.ndarray,
     bends: np.ndarray,
     thickness: np.ndarray,
+    gains: np.ndarray,
     down: np.ndarray,
     across: np.ndarray,
     scratch: np.ndarray,
@@ -107,7 +105,7 @@ def _warp(
             left, further = _split(load(columns + at), width)
             corner = fma(top, line, fma(left, channels, load(channel_of + at)))
             value = _blend(picture, corner, right, below, further, lower, thickness[index])
-            store(warped + at, value)
+            store(warped + at, value * gains[index])
         for at in range(height * line):
             picture[at] = warped[at]
 
