@@ -15,6 +15,7 @@ _HOMES = {
     "NeuralNetwork": "textbook",
     "TabularClassifier": "estimators.tabular",
     "TabularRegressor": "estimators.tabular",
+    "export": "model.onnx",
     "load": "model",
     "read_digits": "digits",
     "train": "fitting",
