@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from brisknet.data import as_split, is_path
+from brisknet.data import is_path, open_dataset
 from brisknet.data.pictures import flat_shape
 from brisknet.errors import InputError
 from brisknet.plot import charts
@@ -75,7 +75,7 @@ def misread(
     model = _model(model)
     if not picture_shape(model) or model.classes is None:
         raise InputError("Only a model that classifies pictures can misread them.")
-    pictures = as_split(model.encoder.adapt(next(iter(model.splits(data)))), labels)
+    pictures = _split(model, data, labels)
     return misread_of(model.score([pictures], "the data"), pictures, count, ax)
 
 
@@ -105,12 +105,11 @@ def fitted_curve(model: Any, data: Any, answers: Any = None, *, ax: Axes | None 
     model = _model(model)
     if not (name := curve_input(model)):
         raise InputError("A curve needs a model that predicts one number from one other.")
-    table = model.encoder.adapt(next(iter(model.splits(data))))
-    x = table.numbers(name).values
-    y = model.encoder.answers(table, model.target.names) if answers is None else answers
+    table = _split(model, data, answers)
+    x, y = table.numbers(name).values, model.encoder.answers(table, model.target.names)
     grid = np.linspace(np.nanmin(x), np.nanmax(x), 400)
     fit = grid, model.predict({name: grid})
-    return charts.curve(x, np.ravel(y), fit, (name, *model.target.names), ax)
+    return charts.curve(x, y, fit, (name, *model.target.names), ax)
 
 
 def picture_shape(model: "Model") -> tuple[int, ...] | None:
@@ -150,6 +149,13 @@ def _model(model: Any) -> "Model":
     if not isinstance(model, Model):
         raise InputError(f"Expected a model or a model file, found {type(model).__name__}.")
     return model
+
+
+def _split(model: "Model", data: Any, answers: Any) -> Any:
+    """The data as the model reads it: of a file too large for memory, the first part."""
+    data = open_dataset(data) if is_path(data) else data
+    split = next(iter(model.splits(data))) if answers is None else model.answered(data, answers)
+    return model.encoder.adapt(split)
 
 
 def _output_names(model: "Model") -> list[list[Any]]:

@@ -4,9 +4,10 @@ import io
 import os
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from importlib.metadata import version
+from itertools import groupby
 
 import jinja2
 import matplotlib.style
@@ -70,8 +71,17 @@ def write_page(
         title=title,
         summary=summary,
         headlines=headlines,
-        panels=panels,
+        panels=_widened(panels),
         version=version("brisknet"),
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _widened(panels: Sequence[Chart | Listing]) -> Iterator[Chart | Listing]:
+    """Panels stand in pairs. A chart that is left with no partner takes the whole width."""
+    for is_wide, run in groupby(panels, lambda panel: panel.wide):
+        *others, last = run
+        if not is_wide and len(others) % 2 == 0 and isinstance(last, Chart):
+            last = replace(last, size=(11.5, 3.4), wide=True)
+        yield from (*others, last)

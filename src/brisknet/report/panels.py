@@ -80,7 +80,6 @@ def _breakdowns(facts: Facts) -> Panels:
             "Which columns matter",
             f"How much worse the model does when one column is shuffled.{some}",
             partial(charts.bars, shown, f"rise in {error}"),
-            (5.4, max(2.5, 1 + 0.22 * len(shown))),
         )
     if by_label := facts.by_label():
         yield Listing(
@@ -93,11 +92,11 @@ def _breakdowns(facts: Facts) -> Panels:
 
 def _learning(facts: Facts) -> Panels:
     model = facts.model
-    which = " Of the first network." * (len(model.networks) > 1)
+    which = " of the first network" * (len(model.networks) > 1)
     if model.histories and model.histories[0].epochs > 1:
         measure = "error" if models.curves_of(model, "error") else "loss"
         draw = partial(plot.learning_curves, model, measure)
-        yield Chart("Learning curve", f"The {measure} after each epoch.{which}", draw)
+        yield Chart("Learning curve", f"The {measure}{which} after each epoch.", draw)
 
 
 def _rows(facts: Facts) -> Panels:

@@ -124,7 +124,7 @@ class NeuralNetwork(Layers):
         network = model.networks[0]
         if not (is_textbook(model) and isinstance(model.target, Classes)):
             raise InputError(
-                "Expected the textbook's classifier, with one hidden layer, sigmoids and no biases, "
+                "Expected the textbook's classifier (one hidden layer, sigmoids, no biases), "
                 f"found {model!r} with {network.activation} and {network.output}."
             )
         inputs, hidden, outputs = network.sizes
