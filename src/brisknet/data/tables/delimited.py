@@ -42,6 +42,8 @@ def read_delimited(path: Path, options: TableOptions, block_size: int) -> Iterat
 
     skipped = options.skip_lines or 0
     head = _head(_after(text, skipped))
+    unquoted = re.sub('"[^"]*"', "", head).split("\n")
+    check_width(max(line.count(mark) + 1 for line in unquoted for mark in ",;\t"), path.name)
     separator = options.separator or _guess_separator(head, options)
     rows = islice(records(_regular(head, separator), separator), SAMPLE_ROWS)
     sample = [(skipped + before + 1, cells) for before, cells in rows]
@@ -109,6 +111,10 @@ def _guess_separator(head: str, options: TableOptions) -> str:
 def _is_one_column(lines: list[str], options: TableOptions) -> bool:
     """Whether the commas or spaces in these lines lie within numbers, such as 1,5."""
     if not all(map(is_number, lines[1:])):
+        return False
+    if loosely(lines[0]) not in (hints := hinted_names(options)) and hints & set(
+        lines[0].lower().split()
+    ):
         return False
     if is_number(lines[0]):
         return 1 in expected_layouts(options) and 2 not in expected_layouts(options)

@@ -109,7 +109,12 @@ def _adds_up(grid: Grid, at: int, unlabelled: bool) -> bool:
         # The sum may take in rows of an earlier batch, or ones that were filtered out.
         is_sum |= not unlabelled and value > above.sum() > 1.5 * above.max() > 0
         matches.append(is_sum or np.isclose(value, means, rtol=2e-3).any())
-    return bool(matches) and bool(np.mean(matches) >= (1 if unlabelled else 0.5))
+    could_be_chance = unlabelled and len(matches) == 1 and at < 10
+    return (
+        bool(matches)
+        and not could_be_chance
+        and bool(np.mean(matches) >= (1 if unlabelled else 0.5))
+    )
 
 
 def _numeric_columns(cells: pl.DataFrame) -> Iterator[np.ndarray]:

@@ -18,6 +18,7 @@ SAMPLE_ROWS = 200
 Row = list[str]
 
 _DATE = re.compile(r"\d{1,4}[-/.年 ]\w{1,9}[-/.月 ]\d{1,4}|\w{3,9}\.? \d\d?,? \d{4}|\d\d?:\d\d")
+_TRIMMED = re.compile(r"\d [^\W\d]|\d[-/:]\w")
 _RULE = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
 
 
@@ -115,14 +116,22 @@ def _is_subheading(row: Row, below: list[Row]) -> bool:
     if len(filled) > 1 and all(map(_RULE.fullmatch, filled)):
         return True
     clashes = _clashes(row, below)
+    if filled[-1][:2] in ("19", "20") and not is_value(row[0]) and _is_scale(row, below):
+        return True  # years, under a heading that spans them
     if not any(clashes) or any(map(is_value, filled)):
         return False
     return sum(clashes) > 1 or len(filled) == len(clashes) < len(row) or filled[-1][0] in "(["
 
 
 def _clashes(row: Row, below: list[Row]) -> list[bool]:
-    """For each column of values, whether this row has a word there."""
-    return [is_word(cell) for cell, column in _columns(row, below) if cell and _are_values(column)]
+    """For each column of values, whether this row has a name there."""
+    pairs = _columns(row, below)
+    return [_is_name(cell, column) for cell, column in pairs if cell and _are_values(column)]
+
+
+def _is_name(cell: str, column: Sequence[str]) -> bool:
+    """A word is a name, and so is "7 days" or 1/22/20 over numbers that have no such trimmings."""
+    return is_word(cell) or bool(_TRIMMED.search(cell) and not any(map(_TRIMMED.search, column)))
 
 
 def _columns(row: Row, below: list[Row]) -> list[tuple[str, tuple[str, ...]]]:
@@ -147,7 +156,9 @@ def _has_header(first: Row, below: list[Row], options: TableOptions, place: str)
     if any(clashes):
         if sum(clashes) * 2 < len(clashes):
             word = next(
-                c for c, cells in _columns(first, below) if is_word(c) and _are_values(cells)
+                c
+                for c, cells in _columns(first, below)
+                if _is_name(c, cells) and _are_values(cells)
             )
             raise InputError(
                 f"{place} could be a header or data: it has numbers, but also {quoted(word)} above "
@@ -190,6 +201,8 @@ def _is_scale(first: Row, below: list[Row]) -> bool:
     above = [cell for cell in first if is_number(cell)]
     under = [cell for row in below[:9] for cell in row[-len(above) :] if is_number(cell)]
     if steps[0] == 0 and gap == 1:
+        if [cell for cell in below[0] if cell] == [str(n + 1) for n in range(len(steps))]:
+            return False
         decimals = sum("." in cell for cell in under) * 2 >= len(under)
         return "." not in "".join(above) and (len(steps) > 3 or not first[0] or decimals)
     # A row of data would be followed by others of its size.

@@ -30,7 +30,7 @@ _DRESSED_RE = re.compile(_DRESSED)
 
 def is_number(cell: str) -> bool:
     """A quick look at one cell, for finding a table's layout."""
-    return _DRESSED_RE.match(cell if cell.isascii() else _in_ascii(cell)) is not None
+    return len(cell) < 100 and bool(_DRESSED_RE.match(cell if cell.isascii() else _in_ascii(cell)))
 
 
 def _in_ascii(cell: str) -> str:

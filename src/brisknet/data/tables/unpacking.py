@@ -1,7 +1,6 @@
 """From a file, compressed or not, to blocks of text that end where a row ends."""
 
 import bz2
-import gzip
 import io
 import lzma
 import zipfile
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 import chardet
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from brisknet.data.tables.options import TableOptions
 from brisknet.errors import InputError
@@ -20,8 +21,15 @@ MAX_LINE = 16 << 20
 MAX_RATIO = 500  # tables shrink 3 to 10 times, and the sparsest about 200 times
 FREE_UNPACKED = 64 << 20  # the ratio is not held against anything smaller
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": igzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_DAMAGE: Any = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    igzip.BadGzipFile,
+    IsalError,
+    zipfile.BadZipFile,
+)
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # A table holds too few words to tell more code pages apart: offered more, chardet reads a
 # lone "café" as Cyrillic.
