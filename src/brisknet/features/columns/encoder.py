@@ -91,7 +91,10 @@ class ColumnEncoder:
         if trend := state["trend"] and Trend(**_arrays(state["trend"], _TREND_TYPES)):
             trend.check(signals)
         columns, echoed = ([*map(str, state[key])] for key in ("columns", "echoed"))
-        return cls(columns, features, inputs, echoed, dict(state["targets"]), trend or None)
+        targets = {
+            name: None if how is None else dict(how) for name, how in state["targets"].items()
+        }
+        return cls(columns, features, inputs, echoed, targets, trend or None)
 
     def _as_rows(self, data: Any) -> Any:
         """A flat list or a pandas Series is one row, unless the model reads just one column."""

@@ -96,7 +96,7 @@ class Inputs:
 
     def spread(self, signals: np.ndarray, rows: np.ndarray | None = None) -> Rows:
         """The inputs for all the signals' rows, or for those listed."""
-        signals = signals if rows is None else signals.take(rows, axis=0)
+        signals = np.ascontiguousarray(signals) if rows is None else signals.take(rows, axis=0)
         slots = self.slots[:0] if self.is_sparse else self.slots
         values = np.empty((len(signals), self.filled if self.is_sparse else self.width), np.float32)
         _spread[np.float32](signals, self.sources, self.ramps, slots, self.heights, values)
@@ -143,6 +143,7 @@ def signal_spans(columns: Sequence[Column]) -> list[range]:
 
 def _ramps(signal: np.ndarray, bins: int, robust: bool) -> np.ndarray:
     """Rows of low, high, centre and height: for the whole range, and then for each bin."""
+    signal = np.sort(signal)
     low, high = usual_range(signal)
     values, counts = np.unique(signal.clip(low, high).astype(np.float64), return_counts=True)
     mean = np.average(values, weights=counts)
@@ -152,9 +153,7 @@ def _ramps(signal: np.ndarray, bins: int, robust: bool) -> np.ndarray:
     if len(values) < 3 or bins < 2:
         return whole
     edges = _edges(values, counts, bins)
-    centres = [
-        np.average(values.clip(*edges[i : i + 2]), weights=counts) for i in range(len(edges) - 1)
-    ]
+    centres = signal[:: 1 + len(signal) // 2_000, None].clip(edges[:-1], edges[1:]).mean(axis=0)
     heights = _BIN_HEIGHT / np.maximum(np.diff(edges), 1e-30)
     return np.hstack([whole, [edges[:-1], edges[1:], centres, heights]])
 

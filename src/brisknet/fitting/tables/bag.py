@@ -89,7 +89,4 @@ def _run(problem: Problem, plan: Plan, member: int, network: Network, job: Job) 
         most = min(_MOST_VALIDATION_ROWS, 4 * inputs.chunk_rows)
         validation = problem.examples(held[:: -(-len(held) // most)], inputs)
     error = partial(quoted_error, problem.target)
-    return FocusedRun(network, gains, source, settings, validation, judge=JUDGE[0], error=error)
-
-
-JUDGE = ["error"]
+    return FocusedRun(network, gains, source, settings, validation, error=error)

@@ -17,6 +17,7 @@ from brisknet.model import Model
 from brisknet.model.metrics import score
 
 _FORECAST_MEMBERS = 2
+_FORECAST_SHARE = 0.5  # of the progress bar
 
 
 def fit_table(table: Table, job: Job) -> Fitted:
@@ -46,12 +47,13 @@ def _with_forecasts(problem: Problem, folds: list[Fold], job: Job) -> Bag:
         trial = replace(
             job, settings={"members": _FORECAST_MEMBERS, "validation": 0} | dict(job.settings)
         )
-    marks = np.linspace(0, 0.6, len(folds) + 1).tolist()
-    models = [
-        train_bag(refitted(problem, fold.train, job), trial, (marks[index], marks[index + 1])).model
-        for index, fold in enumerate(folds)
-    ]
-    final = train_bag(problem, job, (marks[-1], 1)).model
+    models, part = [], _FORECAST_SHARE / len(folds)
+    for index, (past, future) in enumerate(folds):
+        job.watcher.remark(f"Scoring: {len(future):,} rows from the {len(past):,} before them.")
+        span = index * part, (index + 1) * part
+        models.append(train_bag(refitted(problem, past, job), trial, span).model)
+    job.watcher.remark("Training on all the rows.")
+    final = train_bag(problem, job, (_FORECAST_SHARE, 1)).model
     outputs = [
         _forecast(model, problem.table.take(fold.held), final)
         for model, fold in zip(models, folds, strict=True)
@@ -65,4 +67,6 @@ def _forecast(model: Model, table: Table, final: Model) -> np.ndarray:
     outputs = next(model.batches([table], remark=lambda _: None)).outputs
     if isinstance(final.target, Numbers):
         return final.target.encode(model.target.decode(outputs))
-    return outputs * final.target.temperature if isinstance(final.target, Classes) else outputs
+    if isinstance(final.target, Classes) and isinstance(model.target, Classes):
+        return outputs * final.target.temperature / model.target.temperature
+    return outputs

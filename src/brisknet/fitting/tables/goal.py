@@ -117,7 +117,8 @@ def evident_target(table: Table) -> Names:
         if found := [name for name in table.columns if name.lower() == evident]:
             return (found[0],)
     raise InputError(
-        f"Say which column to predict, with --target. {table.name} has {listed(table.columns, 60)}."
+        "Say which column to predict, with --target. "
+        f"The columns of {table.name} are {listed(table.columns, 60)}."
     )
 
 
@@ -166,6 +167,11 @@ def _classes(truth: np.ndarray, name: str, watcher: Watcher) -> Classes:
             f"The target {quoted(name)} has {len(counts):,} different values in {len(truth):,} "
             f"rows. That is too many to learn as classes: each needs a few rows, and the limit is "
             f"{MOST_CLASSES:,}. If they are amounts, pass --task regress."
+        )
+    if len(counts) == 1:
+        raise InputError(
+            f"The target {quoted(name)} has only one class, {quoted(truth[0])}, "
+            "so there is nothing to learn."
         )
     if rare := counts.filter(pl.col("count") < 5)["label"].sort().to_list():
         watcher.remark(f"These classes have under 5 rows, too few to learn well: {listed(rare)}.")

@@ -13,15 +13,15 @@ from brisknet.fitting.tables.problem import Problem
 from brisknet.fitting.tables.scouting import scout
 from brisknet.training.settings import Settings, choose_settings
 
-_HELD_OUT = 0.2  # where there is no bag to take turns
-_CONTINUED_RATE = 0.003
+_FEWEST_FOLDS = 5  # so that even in a bag of two, each network learns from most of the rows
+_CONTINUED_RATE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     """Each member has a fold, and a gain for each input.
 
-    is_crossed: whether the members hold out different rows, which make up the whole table.
+    is_crossed: whether the members hold out different rows.
     noise: what the scouts could not explain, or None if there were none.
     """
 
@@ -51,11 +51,13 @@ def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
     suggested: dict[str, Any] = {}
     if is_tuned:
         suggested["members"] = recipe.EFFORTS[job.recipe].members
-        suggested["validation"] = 0.0 if job.has_test else _HELD_OUT
+        suggested["validation"] = 0.0 if job.has_test else 1 / _FEWEST_FOLDS
     settings = choose_settings(job.recipe, job.settings, suggested)
     is_crossed = settings.members > 1 and "validation" not in job.settings and not job.start
     if is_crossed:
-        folds = random_folds(problem.targets, problem.groups, settings.members, settings.seed)
+        count = max(settings.members, _FEWEST_FOLDS)
+        folds = random_folds(problem.targets, problem.groups, count, settings.seed)
+        folds = folds[: settings.members]
         suggested |= {"members": len(folds), "validation": 0.0}
     else:
         fold = hold_out(problem.targets, problem.groups, settings.validation, settings.seed)
@@ -64,24 +66,21 @@ def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
     plan = Plan(settings, folds, is_crossed, ones, None)
 
     rows, batch = rows or max(len(fold.train) for fold in folds), job.settings.get("batch")
-    if job.recipe in recipe.EFFORTS:
-        suggested |= recipe.suggest_size(job.recipe, rows, batch)
-    if job.start:
-        suggested |= _continuing(job.start.settings, suggested, is_tuned)
-    elif is_tuned:
+    noise = recipe.USUAL_NOISE
+    if is_tuned and not job.start:
         gains, noise = scout(problem, folds, settings.seed, plan.workers)
         suggested |= recipe.suggest_learning(problem.target, noise, rows, batch)
         plan = replace(plan, gains=gains, noise=noise)
+    if job.recipe in recipe.EFFORTS:
+        suggested |= recipe.suggest_size(job.recipe, rows, batch, noise)
+    if job.start:
+        suggested |= _continuing(job.start.settings, is_tuned)
     suggested["bins"] = problem.encoder.inputs.most_bins
     return replace(plan, settings=choose_settings(job.recipe, job.settings, suggested))
 
 
-def _continuing(
-    before: dict[str, Any], suggested: dict[str, Any], is_tuned: bool
-) -> dict[str, Any]:
-    """A short and gentle run, so as not to lose what the saved model knows."""
-    kept = ("hidden", "members", "beta2", "decay", "smoothing")
+def _continuing(before: dict[str, Any], is_tuned: bool) -> dict[str, Any]:
+    """A gentler run, with no weight decay to wear away what the saved model knows."""
+    kept = ("hidden", "members", "beta2", "smoothing")
     settings = {name: before[name] for name in kept if name in before}
-    if is_tuned:
-        settings |= {"rate": _CONTINUED_RATE, "epochs": max(2, suggested["epochs"] // 4)}
-    return settings
+    return settings | {"rate": _CONTINUED_RATE} if is_tuned else settings

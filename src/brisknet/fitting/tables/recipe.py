@@ -21,6 +21,7 @@ EFFORTS = {
 }
 _USUAL_ROWS, _USUAL_BATCH, _USUAL_RATE = 20_000, 256, 0.03
 _ROWS_A_BIN = 20
+USUAL_NOISE = 0.12
 
 
 def suggest_bins(recipe: str, rows: int, numbers: int) -> int:
@@ -28,12 +29,13 @@ def suggest_bins(recipe: str, rows: int, numbers: int) -> int:
     return min(effort.bins, effort.ramps // max(numbers, 1), rows // _ROWS_A_BIN)
 
 
-def suggest_size(recipe: str, rows: int, chosen_batch: int | None) -> dict[str, Any]:
+def suggest_size(recipe: str, rows: int, chosen_batch: int | None, noise: float) -> dict[str, Any]:
     """Layers, batch and epochs, for a network that trains on `rows` rows."""
     effort, growth = EFFORTS[recipe], max(1, rows / _USUAL_ROWS)
     batches = math.ceil(rows / (_USUAL_BATCH * min(4, round(growth**0.3))))
     batch = math.ceil(rows / batches)  # with no short one at the end
     rows_seen = effort.steps * _USUAL_BATCH * growth**0.6
+    rows_seen *= min(math.sqrt(USUAL_NOISE / max(noise, 1e-9)), 1.25)  # Long runs learn noise.
     if chosen_batch is not None:
         rows_seen *= math.sqrt((chosen_batch or rows) / batch)
     epochs = min(max(round(rows_seen / rows), 2), effort.epochs)
@@ -45,7 +47,7 @@ def suggest_learning(
 ) -> dict[str, Any]:
     """`noise` is the share of the target that a quick model cannot explain."""
     # Like a prior, decay should weigh much with a few noisy rows and little with many clean ones.
-    decay = min(30 * math.sqrt(noise / rows), 1.5)
+    decay = min(60 * noise**0.75 / math.sqrt(rows), 1.5)
     gentler = math.sqrt(min((chosen_batch or _USUAL_BATCH) / _USUAL_BATCH, 1))
     return {
         "rate": round(_USUAL_RATE * gentler, 4),

@@ -8,7 +8,7 @@ import numpy as np
 from brisknet.data.tables import Table
 from brisknet.data.tables.cells import quoted
 from brisknet.errors import InputError
-from brisknet.features.columns.kinds import Guess, guess_kind
+from brisknet.features.columns.kinds import ROW_NUMBERS, Guess, guess_kinds
 from brisknet.features.columns.signals import COLUMNS, Column
 from brisknet.fitting.job import ColumnOptions, Names
 from brisknet.fitting.watcher import Watcher
@@ -41,11 +41,11 @@ def choose_roles(table: Table, options: ColumnOptions, targets: Names) -> dict[s
     if options.time and table.holds(options.time) == "number":
         given.setdefault(options.time, Guess("number"))
     names = [name for name in table.columns if name not in targets]
-    usable = [name for name in names if name not in given or given[name].kind in COLUMNS]
-    return {
-        name: given.get(name) or guess_kind(table, name, is_alone=len(usable) == 1)
-        for name in names
-    }
+    guessed = guess_kinds(table, [name for name in names if name not in given])
+    counters = [name for name, guess in guessed.items() if guess == ROW_NUMBERS]
+    if counters and not any(role.kind in COLUMNS for role in (given | guessed).values()):
+        guessed[counters[-1]] = Guess("number")  # 1, 2, 3... is all that there is to go on.
+    return {name: given.get(name) or guessed[name] for name in names}
 
 
 def fit_features(table: Table, roles: dict[str, Guess], scaling: str) -> Features:
@@ -99,7 +99,7 @@ def _given_roles(table: Table, options: ColumnOptions, targets: Names) -> dict[s
                 raise InputError(f"{quoted(name)} is the target, so it cannot also be {kind}.")
             if given.setdefault(name, Guess(kind, "as asked")).kind != kind:
                 raise InputError(f"{quoted(name)} cannot be both {given[name].kind} and {kind}.")
-    return given
+    return {name: role for name, role in given.items() if name not in targets}
 
 
 def _aside(role: Guess) -> tuple[str, str]:

@@ -20,8 +20,8 @@ from brisknet.fitting.tables.members import FocusedRun, Spreading, outputs_for, 
 from brisknet.fitting.tables.problem import Problem
 from brisknet.training.settings import Settings
 
-_HIDDEN, _BATCH, _STEPS, _ROUNDS = (64, 64), 256, 80, 2
-_SHARPNESS, _LEAST_GAIN = 0.8, 0.1
+_HIDDEN, _BATCH, _STEPS, _ROUNDS = (64, 64), 256, 60, 3
+_SHARPNESS, _LEAST_GAIN = 0.9, 0.05
 _SAMPLE_ROWS = 2_000
 _SAMPLE_VALUES = 4_000_000
 
