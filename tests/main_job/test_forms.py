@@ -95,9 +95,17 @@ def test_csv_with_identifiers_and_text_labels(few):
     assert found.identifiers["id"].tolist() == [str(i) for i in range(12)]
 
 
-def test_missing_pixel_is_placed(few):
+@pytest.mark.parametrize("names", [GRID, NUMBERED, [f"f{i}" for i in range(784)]])
+def test_pixel_columns_go_by_their_numbers(few, names):
+    frame = pl.DataFrame(few.pixels, names).with_columns(label=few.labels)
+    frame[sorted(frame.columns)].write_csv("a.csv")
+    assert_same(open_dataset("a.csv").train, few)
+
+
+@pytest.mark.parametrize("cell", [b",,", b",x,"])
+def test_a_bad_pixel_is_placed(few, cell):
     lines = csv(labelled(few)).splitlines()
-    lines[4] = lines[4].replace(b",0,", b",,", 1)
+    lines[4] = lines[4].replace(b",0,", cell, 1)
     write("a.csv", b"\n".join(lines))
     with pytest.raises(InputError, match=r"a\.csv, line 5, column 'column_2'"):
         open_dataset("a.csv").head("train", None)

@@ -107,6 +107,7 @@ def test_a_dark_digit_on_white_paper(model, digits):
 
 def test_a_bag_averages_logits_in_chunks(monkeypatch):
     monkeypatch.setattr("brisknet.model.model._CHUNK_VALUES", 6)
+    monkeypatch.setattr("brisknet.model.model._FEWEST_CHUNK_ROWS", 1)
     rng = np.random.default_rng(0)
     rows, weights = rng.normal(size=(10, 2)), rng.normal(size=(3, 2, 1))
     networks = [Network([matrix], None, output="sigmoid") for matrix in weights]

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import brisknet
@@ -74,6 +75,12 @@ def test_with_no_test_set_rows_are_held_out(digits):
     assert 25 <= len(outcome.evaluation.rows) <= 30
     assert 99 not in outcome.evaluation.truth
     np.testing.assert_array_equal(labels[outcome.evaluation.rows], outcome.evaluation.truth)
+
+
+def test_pictures_with_no_label_are_left_out(digits):
+    labels = pd.Series([None, *digits.labels[1:]], dtype="Int64").astype("string")
+    model = brisknet.train(digits.images, labels, validation=0, **QUICK)
+    assert (model.summary["rows"], len(model.classes)) == (299, 10)
 
 
 def test_other_tasks_on_pictures(digits):

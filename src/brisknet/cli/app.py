@@ -12,6 +12,7 @@ from brisknet.cli.console import remark, say
 from brisknet.cli.convert import convert
 from brisknet.cli.draw import draw
 from brisknet.cli.evaluate import evaluate
+from brisknet.cli.export import export
 from brisknet.cli.inspect import inspect
 from brisknet.cli.predict import predict
 from brisknet.cli.read import read
@@ -19,7 +20,7 @@ from brisknet.cli.train import train
 from brisknet.cli.tune import tune
 from brisknet.errors import InputError, MissingExtraError
 
-COMMANDS = (train, evaluate, predict, inspect, convert, read, draw, tune)
+COMMANDS = (train, evaluate, predict, inspect, convert, read, draw, tune, export)
 BAD_INPUT, INTERRUPTED = 1, 130
 
 app = typer.Typer(

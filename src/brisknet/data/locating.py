@@ -181,20 +181,20 @@ def _plain_name(name: str) -> str:
 def _pictures_under(folder: Path) -> list[Path]:
     files = (file for file in folder.rglob("*") if _PICTURE_NAME.search(file.name))
     shown = (f for f in files if not any(map(_is_hidden, f.relative_to(folder).parts)))
-    return sorted(shown, key=_naturally)
+    return sorted(shown, key=naturally)
 
 
 def _visible(folder: Path) -> list[Path]:
-    return sorted((path for path in folder.iterdir() if not _is_hidden(path.name)), key=_naturally)
+    return sorted((path for path in folder.iterdir() if not _is_hidden(path.name)), key=naturally)
 
 
 def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__", "~$"))
 
 
-def _naturally(path: Path) -> list[str | int]:
+def naturally(name: str | Path) -> list[str | int]:
     """A sort key that puts 2.png before 10.png."""
-    pieces = re.split(r"([0-9]+)", path.as_posix())
+    pieces = re.split(r"([0-9]+)", str(name))
     return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from brisknet.data.idx import is_emnist, upright
+from brisknet.data.locating import naturally
 from brisknet.data.pictures import Pictures, flat_shape, looks_like_pictures, typed_labels
 from brisknet.data.tables import Table
 from brisknet.errors import InputError
 
 _PIXEL_NAME = re.compile(r"(?i)(?:pixel|pix|px)[\W_]?(?:(\d+)[\W_])?(\d+)|(\d+)x(\d+)(?:x(\d+))?")
-_NUMBERED_NAME = re.compile(r"(\D*)\d+")
 _LABEL_NAMES = ("label", "labels", "class", "target", "digit", "y")
 _ID_NAME = re.compile(r"(?i)(image|img|row)?[\W_]?(id|index|file|path)|unnamed.*|column_1")
 _FEWEST_PIXELS = 16
@@ -31,15 +31,11 @@ def recognise(table: Table) -> Pictures | None:
     """The pictures in a table, or None if it is an ordinary one."""
     if column := _file_column(table):
         return _from_files(table, column)
-    layout = _layout(table)
+    layout = _layout(table) if len(table.columns) >= _FEWEST_PIXELS else None
     if layout is None or len(layout.pixels) < _FEWEST_PIXELS:
         return None
     if not all(map(_PIXEL_NAME.fullmatch, layout.pixels)):
-        sample = table.take(slice(None, None, 1 + len(table) // _SAMPLE_ROWS))
-        try:
-            values = sample.matrix(layout.pixels)
-        except InputError:
-            return None
+        values = _loose_numbers(_sample(table), layout.pixels)
         whole = values[np.isfinite(values).all(axis=1)]
         if 2 * len(whole) < len(values) or not looks_like_pictures(whole, not table.has_header):
             return None
@@ -61,26 +57,34 @@ def as_pictures(table: Table, values: int | None = None) -> Pictures:
 def _layout(table: Table, values: int | None = None) -> _Layout | None:
     columns = table.columns
     label = next(iter(set(table.options.targets) & set(columns)), None)
-    pixels = [name for name in columns if _PIXEL_NAME.fullmatch(name)]
+    # By their numbers, whatever order the columns were saved in.
+    pixels = sorted(filter(_PIXEL_NAME.fullmatch, columns), key=naturally)
     if len(pixels) < _FEWEST_PIXELS:
         label = label or _named_label(columns)
         pixels = [name for name in columns if name != label]
         if table.has_header:
             pixels = [name for name in pixels if not _ID_NAME.fullmatch(name)]
-            stems = [match and match[1] for match in map(_NUMBERED_NAME.fullmatch, pixels)]
-            if not values and (None in stems[1:-1] or len(set(stems[1:-1])) != 1):
+            if not (values or _are_numbered(pixels[1:-1])):
                 return None
         if not _fills_a_picture(len(pixels), values):
             if label or not _fills_a_picture(len(pixels) - 1, values):
                 return None
             label = pixels.pop(_label_end(table, pixels))
-    others = [name for name in columns if name not in {*pixels, label}]
+        if _are_numbered(pixels):
+            pixels.sort(key=naturally)
+    taken = {*pixels, label}
+    others = [name for name in columns if name not in taken]
     identifiers = [name for name in others if _ID_NAME.fullmatch(name)]
     others = [name for name in others if name not in identifiers]
     if label is None and others:
         label = _named_label(others) or others[0]
         others.remove(label)
     return None if others and not values else _Layout(pixels, label, identifiers)
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """Whether the names differ only in a number at their ends, as f0 to f783 do."""
+    return len({name.rstrip("0123456789") for name in names}) == 1
 
 
 def _fills_a_picture(count: int, values: int | None) -> bool:
@@ -94,13 +98,29 @@ def _named_label(columns: list[str]) -> str | None:
 
 def _label_end(table: Table, columns: list[str]) -> int:
     """0 if the label is first, or -1 if it is last. A pixel is much like its neighbour."""
-    sample = table.take(slice(None, None, 1 + len(table) // _SAMPLE_ROWS))
+    sample = _sample(table)
     for end in (0, -1):
         if sample.holds(columns[end]) == "text":
             return end
-    first, second, penultimate, last = sample.matrix(columns[:2] + columns[-2:]).astype(float).T
+    ends = _loose_numbers(sample, columns[:2] + columns[-2:])
+    first, second, penultimate, last = ends.astype(float).T
     stands_out = np.nansum(abs(last - penultimate)) > 2 * np.nansum(abs(first - second))
     return -1 if stands_out and not (last % 1 > 0).any() else 0
+
+
+def _sample(table: Table) -> Table:
+    return table.take(slice(None, None, 1 + len(table) // _SAMPLE_ROWS))
+
+
+def _loose_numbers(table: Table, columns: list[str]) -> np.ndarray:
+    """NaN for any stray cell, which should not stop pictures from being recognised."""
+    try:
+        return table.matrix(columns)
+    except InputError:
+        plain = table.frame[columns].select(pl.selectors.string() | pl.selectors.numeric())
+        if plain.width < len(columns):
+            return np.full((len(table), len(columns)), np.nan)
+        return plain.cast(pl.Float32, strict=False).to_numpy()
 
 
 def _from_pixels(table: Table, layout: _Layout) -> Pictures:

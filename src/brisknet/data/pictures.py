@@ -13,6 +13,7 @@ from brisknet.errors import InputError
 FULL_SCALES = (1.0, 16.0, 255.0, 65535.0)
 MAX_PICTURE_VALUES = 1 << 20
 MAX_SET_BYTES = 4 << 30
+_OVERSHOOT = 1.25  # Resampling takes some pixels past their scale.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+(e[-+]?[0-9]{1,2})?)?")
 
 
@@ -113,7 +114,7 @@ def looks_like_pictures(rows: np.ndarray, trust_size: bool = True) -> bool:
     if shape[0] < 8 or not len(rows) or rows.dtype.kind not in "buif":
         return False
     sample = rows[:: 1 + len(rows) // 500].astype(np.float32)
-    if not (np.isfinite(sample).all() and sample.min() >= -4 and sample.max() <= 255):
+    if not (np.isfinite(sample).all() and sample.min() >= -4 and sample.max() <= 255 * _OVERSHOOT):
         return False
     if trust_size and shape == (28, 28) and sample.max() > 16 and not (sample % 1).any():
         return True
@@ -132,7 +133,11 @@ def typed_labels(labels: np.ndarray) -> np.ndarray:
         labels = labels[:, 0]
     if labels.dtype.kind == "S":
         labels = np.char.decode(labels, errors="replace")
+    if labels.dtype.kind in "mM":
+        labels = labels.astype(str)
     if labels.dtype == object and labels.ndim == 1:
+        labels = labels.copy()
+        labels[[str(label) == "<NA>" for label in labels]] = None  # pandas' own missing value
         texts = set(labels) - {None}
         if all(isinstance(text, str) and _PLAIN_NUMBER.fullmatch(text) for text in texts):
             labels = labels.astype(np.float64)
@@ -180,8 +185,7 @@ def _narrowed(pixels: np.ndarray, source: str) -> np.ndarray:
 
 
 def _full_scale(pixels: np.ndarray) -> float:
-    # Resampling overshoots a little, so a float may pass its scale by a few percent.
     peak = max(float(pixels.max()), -float(pixels.min()))
-    slack = 1.0 if pixels.dtype == np.uint8 else 1.25
+    slack = 1.0 if pixels.dtype == np.uint8 else _OVERSHOOT
     scale = next((scale for scale in FULL_SCALES if peak <= scale * slack), peak)
-    return scale if pixels.dtype == np.uint8 or peak > scale / 2 or scale == 1 else peak
+    return scale if pixels.dtype == np.uint8 or peak > 0.75 * scale or scale == 1 else peak

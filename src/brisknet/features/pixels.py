@@ -99,7 +99,9 @@ class PixelEncoder:
             array = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
         except ValueError as error:
             raise InputError("The pictures differ in size.") from error
-        if array.shape in (self.shape, (self.width,), (*self.shape, 1)):
+        if array.ndim == 1 or array.shape == (self.width, 1):
+            array = array.reshape(1, -1)
+        elif array.shape in (self.shape, (*self.shape, 1)):
             array = array[None]
         if array.ndim == 2 and array.shape[1] == self.width + 1:  # rows of the book's CSV files
             return Pictures.from_array(array[:, 1:], typed_labels(array[:, 0]))

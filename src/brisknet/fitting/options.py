@@ -83,7 +83,7 @@ def check_suits(options: Options, split: Split) -> None:
         raise InputError(f"--{name} is only for tables, and {split.source} holds pictures.")
     columns = options.columns
     unknown = {*columns.ignore, *columns.identifier} - {*split.identifiers}
-    for name in unknown | ({*columns.target} - {split.guesses.get("label", "label")}):
+    for name in unknown | ({*columns.target} - {"label", split.guesses.get("label")}):
         raise InputError(
             f"{split.source} holds pictures, with no column {name!r} beside their pixels. "
             "If it is a table, pass --as table."

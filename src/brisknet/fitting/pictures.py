@@ -126,6 +126,8 @@ def _target(labels: np.ndarray, job: Job) -> Target:
     names = ["label"] if labels.ndim == 1 else [f"label_{i + 1}" for i in range(labels.shape[1])]
     if task != "regress" and np.isin(labels, (0, 1)).all():
         return Multilabel(tuple(names))
+    if task == "multilabel" or not np.isfinite(labels).all():
+        raise InputError(f"Every label must be {'0 or 1' if task == 'multilabel' else 'finite'}.")
     return Numbers.fit(labels, names)
 
 

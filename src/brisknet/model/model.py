@@ -18,12 +18,14 @@ from brisknet.features import Encoded, Encoder, State, encoder_from_state
 from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import TARGETS, UNKNOWN, Classes, Numbers, Target
 from brisknet.model.file import read_state, write_state
-from brisknet.model.metrics import Evaluation, score
+from brisknet.model.metrics import Evaluation
+from brisknet.model.pooling import Pooled, score_batches
 from brisknet.scores import counted
 from brisknet.training.history import History
 
 Remark = Callable[[str], None]
-_CHUNK_VALUES = 1 << 24  # Rows are encoded this many inputs at a time.
+# Rows are encoded this many inputs at a time, but never so few as not to repay packing a network.
+_CHUNK_VALUES, _FEWEST_CHUNK_ROWS = 1 << 23, 1024
 
 
 def warn(sentence: str) -> None:
@@ -105,18 +107,22 @@ class Model:
 
     def score(self, splits: Iterable[Any], scored_on: str, remark: Remark = warn) -> Evaluation:
         """`evaluate`, for data that is already open."""
-        pairs = [
+        pairs = (
             (_shared(self.encoder.answers(batch.data, self.target.names)), batch.outputs)
             for batch in self.batches(splits, remark)
-        ]
-        truth, outputs = map(np.concatenate, zip(*pairs, strict=True))
-        evaluation = score(self.target, truth, outputs, scored_on)
+        )
+        evaluation = score_batches(self.target, pairs, scored_on)
         if evaluation.unanswered:
             remark(f"Left out {counted(evaluation.unanswered, 'row')} with no answer.")
+        if isinstance(evaluation, Pooled):
+            remark(
+                f"Every row counts in {', '.join(evaluation.exact)}. "
+                f"The other figures come from a random {len(evaluation.rows):,}."
+            )
         if isinstance(self.target, Classes) and (new := evaluation.classes == UNKNOWN).any():
             remark(
-                f"Counted as wrong: {counted(new.sum(), 'row')} with a label that training never "
-                f"saw, such as {evaluation.truth[new].tolist()[0]!r}."
+                f"Counted as wrong: {counted(new.sum(), 'row')} of {len(new):,} with a label that "
+                f"training never saw, such as {evaluation.truth[new].tolist()[0]!r}."
             )
         return evaluation
 
@@ -188,7 +194,7 @@ class Model:
         return replace(options, targets=self.target.names, expected=expected, code_page=code_page)
 
     def _encoded(self, data: Any) -> Iterator[Encoded]:
-        step = max(1, _CHUNK_VALUES // self.encoder.width)
+        step = max(_FEWEST_CHUNK_ROWS, _CHUNK_VALUES // self.encoder.width)
         if len(data) <= step:
             yield self.encoder.encode(data)
         else:
