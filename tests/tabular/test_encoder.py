@@ -81,9 +81,12 @@ def test_a_slip_is_an_outlier_but_a_long_tail_is_not(rng):
 
 
 def test_prediction_takes_any_form_of_the_same_rows(model, houses, tmp_path):
-    assert [
-        feature.kind for feature in model.encoder.features
-    ] == ["number", "category", "date", "text"]
+    assert [feature.kind for feature in model.encoder.features] == [
+        "number",
+        "category",
+        "date",
+        "text",
+    ]
     expected = model.predict(houses)
     changed = houses.drop("y", "id").with_columns(extra=1)[::-1]
     assert np.array_equal(model.predict(changed[changed.columns[::-1]]), expected[::-1])

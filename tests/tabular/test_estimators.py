@@ -16,7 +16,7 @@ SMALL = {"members": 1, "hidden": (16,), "epochs": 30, "threads": 1}
 @pytest.fixture
 def frame(rng):
     return pd.DataFrame(
-        {"target": rng.normal(size=200), "kind": pd.Categorical(rng.choice(["p", "q", None], 200))}
+        {"label": rng.normal(size=200), "kind": pd.Categorical(rng.choice(["p", "q", None], 200))}
     )
 
 
@@ -26,12 +26,12 @@ def test_a_classifier_answers_in_the_labels_given(frame, labels):
     classifier = TabularClassifier(**SMALL).fit(frame, y)
     assert classifier.classes_.tolist() == sorted(labels)
     assert np.array_equal(classifier.predict(frame), y)
-    assert np.array_equal(classifier.predict(pl.from_pandas(frame[["kind", "target"]])), y)
+    assert np.array_equal(classifier.predict(pl.from_pandas(frame[["kind", "label"]])), y)
     assert classifier.summary_["accuracy"] == 1
 
 
 def test_a_regressor_is_what_train_makes(frame, tmp_path):
-    y = (frame["target"] * 2 + (frame["kind"] == "q")).rename("price").mask(frame.index == 3)
+    y = (frame["label"] * 2 + (frame["kind"] == "q")).rename("price").mask(frame.index == 3)
     regressor = pickle.loads(pickle.dumps(TabularRegressor(**SMALL).fit(frame, y)))
     expected = brisknet.train(frame.assign(price=y), target="price", **SMALL).predict(frame)
     assert np.array_equal(regressor.predict(frame), expected)
@@ -39,9 +39,9 @@ def test_a_regressor_is_what_train_makes(frame, tmp_path):
     assert brisknet.load(tmp_path / "m.safetensors").evaluate(frame.assign(price=y)).rmse < 0.5
 
 
-def test_unnamed_answers_replace_no_column(frame):
-    search = GridSearchCV(TabularRegressor(**SMALL), {"ignore": ["target", "kind"]}, cv=2)
-    search.fit(frame, frame["target"].to_numpy() * 2)
+def test_a_grid_search_can_choose_columns(frame):
+    search = GridSearchCV(TabularRegressor(**SMALL), {"ignore": ["label", "kind"]}, cv=2)
+    search.fit(frame, frame["label"].to_numpy() * 2)
     assert search.best_params_ == {"ignore": "kind"}
     assert search.best_score_ > 0.9
 

@@ -95,7 +95,7 @@ def test_a_wide_table_gets_a_short_list(train, heard, rng):
         ({"x": [1.5, 2, 3], "y": ["a"] * 3}, {}, "only one class"),
         ({"x": [1.5, 2, 3], "y": [2.5] * 3}, {"task": "regress"}, "same 'y'"),
         ({"x": [1.5, 2.0], "y": [1.5, None]}, {}, "at least two rows"),
-        ({"x": [1, 1], "y": ["a", "b"]}, {}, "no column to learn from: 'x' .*does not vary"),
+        ({"x": [1, 1], "y": ["a", "b"]}, {}, "no column to learn from.*'x'.*does not vary"),
         ({"x": [1.5] * 300, "y": [f"n{i}" for i in range(300)]}, {}, "too many to learn"),
         ({"x": [1.5, 2], "y": ["a", "b"]}, {"task": "regress"}, "row 1, column 'y'.*classify"),
         (
@@ -103,6 +103,7 @@ def test_a_wide_table_gets_a_short_list(train, heard, rng):
             {"task": "multilabel"},
             "row 2, column 'y': expected 0 or 1",
         ),
+        ({"x": [1.5, 2], "y": [0, 25]}, {"recipe": "curve"}, "tanh output only gives -1 to 1"),
         ({"x": [1.5, 2], "y": [0, 1]}, {"ignore": "y"}, "is the target"),
         ({"x": [1.5, 2], "y": [0, 1]}, {"ignore": "x", "text": "x"}, "both"),
         ({"x": [1.5, 2], "y": [0, 1]}, {"category": "z"}, "no column 'z'"),

@@ -124,7 +124,7 @@ def test_training_continues_without_a_jolt_and_follows_the_new_data(train, rng):
     later = {"x": x, "y": x + 1}
     still = train(later, continue_from=first, rate=1e-9, epochs=1)
     assert still.predict([0.0, 1]) == pytest.approx(first.predict([0.0, 1]), abs=1e-4)
-    moved = train(later, continue_from=first, full=True)
+    moved = train(later, continue_from=first, epochs=200)
     assert moved.predict([0.0, 1]) == pytest.approx([1, 2], abs=0.3)
 
 

@@ -76,7 +76,7 @@ class _Tabular(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         if hasattr(y, "isna") and y.isna().any(axis=None):
-            return np.where(y.isna(), None, y.to_numpy(dtype=object))
+            return y.to_numpy(dtype=object, na_value=None)
         return np.asarray(y)
 
     def __sklearn_is_fitted__(self) -> bool:

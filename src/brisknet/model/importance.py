@@ -1,6 +1,6 @@
 """Which of a table's columns matter to a model, found by shuffling each in turn."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,14 +9,13 @@ from brisknet.features.columns import ColumnEncoder
 from brisknet.model.metrics import score
 
 if TYPE_CHECKING:
-    from brisknet.data.tables import Table
     from brisknet.model import Model
 
 _ROWS = 2_000
 _MOST_COLUMNS = 50
 
 
-def column_importance(model: "Model", table: "Table") -> dict[str, float]:
+def column_importance(model: "Model", data: Any) -> dict[str, float]:
     """How much the error rate, or the RMSE, rises with each column shuffled; the largest first.
 
     A large table is sampled, and a small one is shuffled several times. Of a wide one, only the
@@ -25,6 +24,7 @@ def column_importance(model: "Model", table: "Table") -> dict[str, float]:
     encoder, rng = model.encoder, np.random.default_rng(0)
     if not isinstance(encoder, ColumnEncoder):
         raise InputError("Only a model of a table has columns to rank.")
+    table = encoder.adapt(next(iter(model.splits(data))))
     table = table.take(np.sort(np.resize(rng.permutation(len(table)), _ROWS)))
     signals, truth = encoder.read(table)[0], encoder.answers(table, model.target.names)
 

@@ -10,13 +10,16 @@ from numba import types
 
 from brisknet.engine import Rows
 from brisknet.engine.compiler import array, entry
+from brisknet.engine.cpu import VECTOR_BYTES
+from brisknet.engine.simd import at_least, at_most, filled, lanes_of, load, pointer_to, store
 from brisknet.features.columns.outliers import usual_range
 from brisknet.features.columns.signals import Column, Number
 
 _SAMPLE_ROWS = 100_000
 _BIN_HEIGHT = 0.3
 _MOST_DEVIATIONS = 16  # in a number's whole range, or its tail would swamp the other inputs
-_CHUNK_VALUES = 1 << 20
+_CHUNK_VALUES = 1_000_000  # From 4 MiB, each new array costs more in page faults than in filling.
+_SLACK = VECTOR_BYTES // 4  # The kernel reads and writes whole vectors, past the ends of arrays.
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +82,7 @@ class Inputs:
 
     @property
     def chunk_rows(self) -> int:
-        """How many rows of inputs stay in the processor's cache."""
+        """How many rows of inputs to make at a time."""
         return max(256, _CHUNK_VALUES // (self.filled if self.is_sparse else self.width))
 
     @cached_property
@@ -98,8 +101,9 @@ class Inputs:
         """The inputs for all the signals' rows, or for those listed."""
         signals = np.ascontiguousarray(signals) if rows is None else signals.take(rows, axis=0)
         slots = self.slots[:0] if self.is_sparse else self.slots
-        values = np.empty((len(signals), self.filled if self.is_sparse else self.width), np.float32)
-        _spread[np.float32](signals, self.sources, self.ramps, slots, self.heights, values)
+        width = self.filled if self.is_sparse else self.width
+        values = np.empty(len(signals) * width + _SLACK, np.float32)[:-_SLACK].reshape(-1, width)
+        _spread[np.float32](signals, *self._packed, slots, values)
         return Rows(self._with_sparse_codes(signals, values) if self.is_sparse else values)
 
     def check(self, signals: int, columns: int) -> None:
@@ -117,6 +121,15 @@ class Inputs:
             and (self.ramps[0] <= self.ramps[1]).all()
         ):
             raise ValueError("its inputs do not fit its columns")
+
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each signal that has ramps, with where they start and end; and every input's numbers."""
+        starts = np.flatnonzero(np.diff(self.sources, prepend=-1))
+        ends = np.append(starts, len(self.sources))[1:]
+        numbers = np.zeros((4, self.width + _SLACK), np.float32)
+        numbers[:3, : len(self.sources)], numbers[3, : self.width] = self.ramps, self.heights
+        return np.column_stack([self.sources[starts], starts, ends]).astype(np.int32), numbers
 
     def _with_sparse_codes(self, signals: np.ndarray, values: np.ndarray) -> object:
         from scipy.sparse import csr_array
@@ -168,30 +181,28 @@ def _edges(values: np.ndarray, counts: np.ndarray, bins: int) -> np.ndarray:
 
 @entry(
     lambda real: (
-        *(array(real, 2), array(types.int32), array(real, 2), array(types.int32, 2)),
-        *(array(real), array(real, 2, writable=True)),
+        *(array(real, 2), array(types.int32, 2), array(real, 2), array(types.int32, 2)),
+        array(real, 2, writable=True),
     )
 )
 def _spread(
-    signals: np.ndarray,
-    sources: np.ndarray,
-    ramps: np.ndarray,
-    slots: np.ndarray,
-    heights: np.ndarray,
-    inputs: np.ndarray,
+    signals: np.ndarray, runs: np.ndarray, numbers: np.ndarray, slots: np.ndarray, out: np.ndarray
 ) -> None:
-    lows, highs, centres = ramps[0], ramps[1], ramps[2]
+    """Fill `out` from left to right, so that each vector covers what the last one spilled."""
+    width, size = out.shape[1], numbers.shape[1]
+    lows = pointer_to(numbers)
+    highs, centres, heights = lows + size, lows + 2 * size, lows + 3 * size
+    ramps = runs[-1, 2] if len(runs) else 0
     for row in range(len(signals)):
-        signal, out = signals[row], inputs[row]
-        # Gathering in a loop of its own lets the arithmetic be vectorised.
-        for at in range(len(sources)):
-            out[at] = signal[np.uint32(sources[at])]
-        for at in range(len(sources)):
-            out[at] = (min(max(out[at], lows[at]), highs[at]) - centres[at]) * heights[at]
-        codes = out[len(sources) :]
-        for at in range(len(codes)):
-            codes[at] = 0
+        inputs = pointer_to(out) + row * width
+        for run in range(len(runs)):
+            signal = signals[row, runs[run, 0]]
+            for at in range(runs[run, 1], runs[run, 2], lanes_of(lows)):
+                clipped = at_most(at_least(load(lows + at), signal), load(highs + at))
+                store(inputs + at, (clipped - load(centres + at)) * load(heights + at))
+        for at in range(ramps, width, lanes_of(lows)):
+            store(inputs + at, filled(load(lows), 0.0))
         for slot in range(len(slots)):
-            code = int(signal[slots[slot, 0]])
+            code = int(signals[row, slots[slot, 0]])
             if 0 <= code < slots[slot, 2]:
-                out[slots[slot, 1] + code] = heights[slots[slot, 1] + code]
+                out[row, slots[slot, 1] + code] = numbers[3, slots[slot, 1] + code]

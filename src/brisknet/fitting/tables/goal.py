@@ -23,6 +23,7 @@ MOST_CLASSES = 10_000
 _EVIDENT_NAMES = ("target", "label", "class")
 _FEW_VALUES = 10
 _SKEWED = 1.0
+_REACHES = {"sigmoid": (0, 1), "tanh": (-1, 1), "relu": (0, np.inf), "exp": (0, np.inf)}
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Goal:
                 f"Every row has the same {listed(self.names)}, so there is nothing to learn."
             )
         target = fit_numbers(numbers, self.names, settings)
+        _check_reach(numbers, target, settings)
         _remark_on_outliers(table, numbers, target, watcher)
         return target
 
@@ -176,6 +178,17 @@ def _classes(truth: np.ndarray, name: str, watcher: Watcher) -> Classes:
     if rare := counts.filter(pl.col("count") < 5)["label"].sort().to_list():
         watcher.remark(f"These classes have under 5 rows, too few to learn well: {listed(rare)}.")
     return Classes.fit(counts["label"].to_numpy(), name)
+
+
+def _check_reach(numbers: np.ndarray, target: Numbers, settings: Settings) -> None:
+    """Unscaled numbers may lie where the last layer cannot follow, noise aside."""
+    low, high = _REACHES.get(settings.output, (-np.inf, np.inf))
+    scaled = target.encode(numbers)
+    if np.abs(scaled - scaled.clip(low, high)).max() > 0.25 * np.ptp(scaled):
+        raise InputError(
+            f"A {settings.output} output only gives {low:g} to {high:g}, but the target runs from "
+            f"{numbers.min():g} to {numbers.max():g}. Add --output identity, or --scaling unit."
+        )
 
 
 def _remark_on_outliers(

@@ -42,5 +42,5 @@ def give_aways(problem: Problem) -> list[str]:
 def _roughness(targets: np.ndarray) -> float:
     """How much the target jumps from row to row, beyond what even a sorted list of classes must."""
     if targets.ndim == 1:
-        return np.count_nonzero(np.diff(targets)) - np.count_nonzero(np.bincount(targets)) + 1
+        return float(np.count_nonzero(np.diff(targets)) - len(np.unique(targets)) + 1)
     return float(np.sum(np.diff(targets, axis=0) ** 2))

@@ -111,7 +111,7 @@ class _Showing:
 
 def outputs_for(problem: Problem, network: Network, rows: np.ndarray) -> np.ndarray:
     inputs = problem.encoder.inputs
-    parts = np.split(rows, range(0, len(rows), 8 * inputs.chunk_rows)[1:])
+    parts = np.split(rows, range(0, len(rows), inputs.chunk_rows)[1:])
     spread = (inputs.spread(problem.signals, part) for part in parts)
     return np.concatenate([problem.target.outputs(network, part) for part in spread])
 

@@ -62,13 +62,7 @@ def fit_features(table: Table, roles: dict[str, Guess], scaling: str) -> Feature
             features.columns.append(column)
             features.signals.append(signals)
     if not features.columns:
-        why = [
-            f"{quoted(name)} is {' '.join(_aside(role))}" for name, role in features.roles.items()
-        ]
-        raise InputError(
-            f"{table.name} has no column to learn from: {'; '.join(why[:8]) or 'only the target'}."
-            + (" To overrule a guess, use --number, --category or --text." if why else "")
-        )
+        raise _nothing_to_learn_from(table, features.roles)
     return features
 
 
@@ -102,5 +96,11 @@ def _given_roles(table: Table, options: ColumnOptions, targets: Names) -> dict[s
     return {name: role for name, role in given.items() if name not in targets}
 
 
-def _aside(role: Guess) -> tuple[str, str]:
-    return "an identifier" if role.kind == "identifier" else role.kind, f"({role.reason})"
+def _nothing_to_learn_from(table: Table, roles: dict[str, Guess]) -> InputError:
+    if not roles:
+        return InputError(f"There is no column to learn from in {table.name}, only the target.")
+    fates = [f"{quoted(name)}: {kind} ({reason})" for name, (kind, reason) in roles.items()]
+    return InputError(
+        f"There is no column to learn from in {table.name}. {'; '.join(fates[:8])}. "
+        "To overrule a guess, use --number, --category or --text."
+    )

@@ -45,7 +45,7 @@ def scout(problem: Problem, folds: Sequence[Fold], seed: int, workers: int) -> F
             batch = min(len(fold.train), _BATCH)
             source = Spreading(problem, inputs.amplified(gain), fold.train, each, steps * batch)
             runs.append(FocusedRun(network, gain, source, replace(each, batch=batch), None))
-        networks = Session().train(problem.encoder, problem.target, runs, workers).networks
+        networks = [*Session().train(problem.encoder, problem.target, runs, workers).networks]
         gains = [_gains(problem, *pair) for pair in zip(networks, folds, strict=True)]
     return Findings(gains, _noise(problem, networks, folds))
 
@@ -68,7 +68,7 @@ def _input_slopes(
     problem: Problem, network: Network, rows: Rows, rng: np.random.Generator
 ) -> np.ndarray:
     """For each row, the gradient of a random mix of the outputs."""
-    slopes = rng.choice(np.float32([-1, 1]), (len(rows), network.sizes[-1]))
+    slopes = rng.choice(np.array([-1, 1], np.float32), (len(rows), network.sizes[-1]))
     if not isinstance(problem.target, Numbers):
         shares = network.predict(rows, 1)
         if network.output == "softmax":
