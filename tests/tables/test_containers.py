@@ -79,6 +79,11 @@ def test_workbook(tmp_path):
         read_table(path, TableOptions(sheet="Other"))
 
 
+def test_a_stored_number_ignores_the_decimal_comma_of_training(tmp_path):
+    pl.DataFrame({"x": [1.234]}).write_excel(path := tmp_path / "a.xlsx")
+    assert read_table(path).numbers("x", {"decimal": ","}).values == [1.234]
+
+
 def test_a_stray_cell_far_away_is_refused(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()

@@ -69,7 +69,7 @@ def test_streamed_predictions_are_those_made_in_memory(tmp_path):
     frame = points().with_columns(label=pl.col("x") * 2 + 1)
     for number, shard in enumerate(frame.iter_slices(5_000)):
         shard.write_parquet(tmp_path / f"part-{number}.parquet")
-    model = brisknet.train(tmp_path, **QUICK)
+    model = brisknet.train(tmp_path, validation=0, **QUICK)
     np.testing.assert_allclose(model.predict(tmp_path), model.predict(frame), atol=1e-5)
     assert model.evaluate(tmp_path).rmse < 0.1
 

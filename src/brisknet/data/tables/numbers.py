@@ -100,7 +100,9 @@ def parse_numbers(
     """
     decimal = forced or presumed
     if unit != "%" and (values := _plain(cells, decimal, doubted)) is not None:
-        return finished(values, {"decimal": decimal, "unit": ""})
+        return finished(
+            values, {"decimal": decimal, "unit": ""}, _note(cells, ",") if decimal == "," else ""
+        )
 
     readings = undress(cells)
     proven = proven_decimals(readings)
@@ -122,9 +124,13 @@ def parse_numbers(
         )
     values = values.fill_null(either)
     unit = _common_unit(values, readings["unit"], unit)
-    grouped = decimal != "," and cells.str.contains("[0-9],[0-9]{3}").any()
-    note = "comma separates thousands" if grouped else ""
-    return finished(values, {"decimal": decimal, "unit": unit}, note)
+    return finished(values, {"decimal": decimal, "unit": unit}, _note(cells, decimal))
+
+
+def _note(cells: pl.Series, decimal: str | None) -> str:
+    if decimal == ",":
+        return "decimal comma" if cells.str.contains("[.,]").any() else ""
+    return "comma separates thousands" if cells.str.contains(",", literal=True).any() else ""
 
 
 def finished(values: pl.Series, spelling: Spelling, note: str = "") -> Parsed:
@@ -134,7 +140,7 @@ def finished(values: pl.Series, spelling: Spelling, note: str = "") -> Parsed:
     array[infinite] = np.nan
     unit = spelling.get("unit")
     notes = [
-        "decimal comma" if spelling.get("decimal") == "," else note,
+        note,
         "percentages, as fractions" if unit == "%" else unit and f"in {unit}",
         infinite.any() and f"{infinite.sum():,} infinite, read as missing",
     ]

@@ -122,10 +122,13 @@ class Table:
         # The rest of the file settles 1,234, unless the training file's columns disagreed.
         marks = self._decimal_marks
         presumed = marks if len(marks) == 1 and not trained.get("mixed") else trained.get("decimal")
+        cells = cells if cells.dtype == pl.String else self.text(column)
+        # A workbook's true numbers arrive with a point, however they were shown.
+        are_stored = "sheet" in self.guesses and not cells.str.contains(",").any()
         with self._naming(column, fix):
             parsed = numbers.parse_numbers(
-                cells if cells.dtype == pl.String else self.text(column),
-                forced=self.options.decimal,
+                cells,
+                forced="." if are_stored else self.options.decimal,
                 presumed=presumed,
                 doubted=_DOUBTED.get(self.guesses.get("separator", ""), ""),
                 unit=None if spelling is None else spelling.get("unit", ""),

@@ -12,7 +12,6 @@ from brisknet.features.columns.inputs import Inputs
 from brisknet.features.targets import Classes, Numbers
 from brisknet.fitting.streams.spill import Spill
 from brisknet.fitting.tables.problem import Problem
-from brisknet.model.metrics import has_answer
 from brisknet.training.settings import Settings
 from brisknet.training.sources import Chunk
 
@@ -53,7 +52,7 @@ def pack(table: Table, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         answered = targets >= 0
     else:
         targets = target.encode(encoder.answers(table, target.names))
-        answered = has_answer(targets)
+        answered = ~np.isnan(targets).any(axis=1)
         if isinstance(target, Numbers):
             targets -= encoder.trend.beyond(signals) if encoder.trend else 0
             targets = targets.clip(target.low, target.high)
