@@ -77,7 +77,7 @@ def test_larger_pictures_get_fewer_epochs_and_a_lower_rate(monkeypatch):
     assert large["rate"] < small["rate"] / 2
 
 
-def test_a_narrow_win_counts_only_if_the_trials_saw_most_of_the_rows():
+def test_a_narrow_win_counts_only_if_the_trials_saw_most_rows_and_had_many_judges():
     losses = dict(zip(CANDIDATES, [0.43, 0.335, 0.34, 0.33, 0.36], strict=True))
-    assert mildest_good(losses, 4 / 3) == "warps"
-    assert mildest_good(losses, 10) == "nudges"
+    assert mildest_good(losses, 1000, 4 / 3) == "warps"
+    assert mildest_good(losses, 1000, 10) == mildest_good(losses, 50, 4 / 3) == "nudges"

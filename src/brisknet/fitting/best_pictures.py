@@ -40,7 +40,8 @@ CANDIDATES = {
 # A run's work is its weights times the samples that it trains on. This is 112 epochs of MNIST.
 _WORK = 3.6e12
 _TRIAL_WORK = 5e10
-_FEWEST_EPOCHS, _MOST_EPOCHS, _MOST_TRIAL_EPOCHS = 10, 300, 100
+_FEWEST_EPOCHS, _MOST_EPOCHS, _MOST_TRIAL_EPOCHS = 10, 500, 100
+_USUAL_STEPS = 8_000
 _MOST_FIRST_WEIGHTS = 8_000_000
 _FEWEST_TO_JUDGE, _MOST_TO_JUDGE, _MOST_TRIAL_ROWS = 12, 10_000, 6_000
 _MARGIN_PER_DOUBLING = 0.02
@@ -76,22 +77,25 @@ def _afforded(work: float, examples: Examples, settings: Settings, most_epochs: 
 
 
 def _paced(settings: Settings, examples: Examples, epochs: int, batch: int | None) -> Settings:
-    """A batch that leaves about 8,000 steps, if it is not given, and a rate to match."""
-    batch = batch or 2 ** min(9, max(5, round(math.log2(epochs * len(examples) / 8_000))))
+    """A batch that leaves the usual number of steps, unless one is given, and a rate to match."""
+    samples = epochs * len(examples)
+    batch = batch or 2 ** min(9, max(5, round(math.log2(samples / _USUAL_STEPS))))
     # Adam moves all weights about as far, so a unit's sum moves in proportion to the pixels' sum.
     sample = examples.rows[:: 1 + len(examples) // 100]
-    ink = np.abs(sample.values * sample.scale + sample.offset).sum(axis=1).mean()
-    rate = 0.005 * math.sqrt(min(batch, 512) / 512) * (100 / max(float(ink), 10)) ** (2 / 3)
+    ink = float(np.abs(sample.values * sample.scale + sample.offset).sum(axis=1).mean())
+    rate = 0.005 * math.sqrt(min(batch, 512) / 512) * (100 / max(ink, 10)) ** (2 / 3)
+    rate *= math.sqrt(min(max(_USUAL_STEPS * batch / samples, 1), 9))  # Few steps must be long.
     rate = float(f"{rate:.2g}") if settings.optimizer.startswith("adam") else settings.rate
     return replace(settings, epochs=epochs, batch=batch, rate=rate, beta2=0.99, decay=0.1)
 
 
-def mildest_good(losses: dict[str, float], growth: float) -> str:
+def mildest_good(losses: dict[str, float], judges: int, growth: float) -> str:
     """The first candidate that is nearly the best, for a run on `growth` times the trials' rows.
 
-    Distortions stand in for data, so trials on a part of it flatter the strong ones.
+    Distortions stand in for data, so trials on a part of it flatter the strong ones. Nor does
+    a lead count that one of the `judges`, the rows that the losses come from, could overturn.
     """
-    limit = min(losses.values()) * (1 + _MARGIN_PER_DOUBLING * math.log2(growth))
+    limit = min(losses.values()) * (1 + _MARGIN_PER_DOUBLING * math.log2(growth)) + 1 / judges
     return next(name for name, loss in losses.items() if loss <= limit)
 
 
@@ -114,7 +118,7 @@ class _Trials:
         self.watcher.remark(f"Trying distortions, judged on {held.sum():,} training pictures.")
         training = examples[rest[:_MOST_TRIAL_ROWS]]
         losses = self._losses(training, examples[held], final)
-        best = mildest_good(losses, len(examples) / len(training))
+        best = mildest_good(losses, held.sum(), len(examples) / len(training))
         rows = [(name, f"{loss:.4f}", "chosen" * (name == best)) for name, loss in losses.items()]
         self.watcher.guesses(("distortions", "validation loss", ""), rows)
         if CANDIDATES[best]:
