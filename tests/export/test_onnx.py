@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import brisknet
+from brisknet import export
 from brisknet.cli.app import run
 from brisknet.engine import Network
 from brisknet.engine.activations import OUTPUTS
@@ -20,7 +21,6 @@ from brisknet.features.directions import DirectionEncoder
 from brisknet.features.matrix import MatrixEncoder
 from brisknet.features.targets import Classes, Numbers
 from brisknet.model import Model
-from brisknet.model.onnx import export
 from brisknet.model.onnx.graph import TEXT, Graph
 from brisknet.model.onnx.texts import seconds
 
@@ -180,8 +180,10 @@ def read_dates(texts, day_first):
 
 
 @given(
-    st.lists(st.datetimes(datetime(1000, 1, 1)), min_size=1),
-    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%d.%m.%Y", "%m/%d/%Y", "%m-%d-%Y"]),
+    st.lists(
+        st.datetimes(datetime(1000, 3, 1)).filter(lambda x: (x.month, x.day) != (2, 29)), min_size=1
+    ),
+    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%d.%m.%Y", "%m/%d/%Y", "%m/%d/%y"]),
     st.sampled_from(["", " %H:%M", "T%H:%M:%S", " %H:%M:%S.%f", "T%H:%M:%SZ"]),
 )
 def test_dates_in_figures(moments, date, clock):
@@ -196,6 +198,11 @@ def test_dates_in_figures(moments, date, clock):
 def test_other_dates_fail_by_name(text):
     with pytest.raises(Exception, match="sold needs dates"):
         read_dates(["2024-01-31", text], None)
+
+
+def test_dotted_dates_have_the_day_first():
+    days = np.array(["2024-02-01", "1969-12-11"], "datetime64[s]").astype(float)
+    assert read_dates(["1.2.24", "11.12.69"], False).tolist() == days.tolist()
 
 
 def test_free_text_is_refused_by_name(tmp_path, capsys):

@@ -83,6 +83,12 @@ def test_workers_come_and_go_and_no_trial_is_lost(dask, waves, monkeypatch):
             dask.start_worker()
             dask.start_worker()
 
+    def counted_scatter(self, data, workers, **options):
+        sent.extend(workers)
+        return scatter(self, data, workers, **options)
+
+    sent, scatter = [], cluster.Client.scatter
+    monkeypatch.setattr(cluster.Client, "scatter", counted_scatter)
     monkeypatch.setattr(cluster.Cluster, "start", start_and_kill)
     dask.start_worker()
     listener = Listener(lambda _: None)
@@ -93,7 +99,7 @@ def test_workers_come_and_go_and_no_trial_is_lost(dask, waves, monkeypatch):
         (t.settings, t.state, t.score and t.score.losses) for t in local.trials
     ]
     assert len(listener.starting("Lost the worker")) == 1
-    assert len(sent := listener.starting("Sent the data")) == len(set(sent)) >= 2
+    assert len(sent) == len(set(sent)) >= 2
     assert {attempt for attempt, count in Counter(started).items() if count > 1} == {started[8]}
 
     # Then the scheduler goes, and the study is finished without it.

@@ -64,12 +64,10 @@ def tune(
     from brisknet.tuning.api import study_and_fit
 
     request = {"trials": trials, "seconds": seconds, "sweep": listed, "scheduler": scheduler}
-    paths = {"study": study, "out": out, "report": report}
+    keywords = options | request | {"study": study, "out": out, "report": report}
     try:
         with TerminalWatcher() as watcher:
-            tuning = study_and_fit(
-                data, None, watcher, always_save=True, **request, **paths, **options
-            )
+            tuning = study_and_fit(data, None, watcher, always_save=True, **keywords)
     except KeyboardInterrupt:
         remark("Stopped. The trials that finished are kept: to continue, run the same command.")
         raise

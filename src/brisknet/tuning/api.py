@@ -1,9 +1,9 @@
 """`tune`: from data and options to a ranking and the best model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from brisknet.errors import DivergenceError, InputError, import_extra
 from brisknet.fitting.api import fit
 from brisknet.fitting.inputs import Inputs
 from brisknet.fitting.options import parse_options
+from brisknet.fitting.saving import Destination
 from brisknet.fitting.watcher import PrintingWatcher, Watcher
 from brisknet.outputs import AnyPath, check_outputs
 from brisknet.tuning.attempt import Material
@@ -40,7 +41,10 @@ def tune(data: Any, answers: Any = None, /, *, verbose: bool = False, **options:
     scheduler: the address of a Dask scheduler, whose workers then run the trials.
     study: a file to keep the trials in, and to continue from. With `out`, one is kept beside it.
     """
-    return study_and_fit(data, answers, PrintingWatcher() if verbose else Watcher(), **options)
+    tuning = study_and_fit(data, answers, PrintingWatcher() if verbose else Watcher(), **options)
+    if report := options.get("report"):
+        tuning.write_report(report)
+    return tuning
 
 
 def study_and_fit(
@@ -60,7 +64,8 @@ def study_and_fit(
     always_save: bool = False,
     **keywords: Any,
 ) -> Tuning:
-    """`tune`. `always_save` names the model and the study after the data."""
+    """`tune`, up to the writing of the report. `always_save` names files after the data."""
+    watcher = _Relay(watcher)
     options = parse_options(keywords)
     listed = checked_sweep(sweep or {}, options)
     _check_request(trials, seconds, listed, scheduler)
@@ -78,13 +83,12 @@ def study_and_fit(
     best = choose(_with_a_score(record.over), bool(listed))
     chosen = options.given | best.settings
     watcher.remark(f"Training the model with the settings of trial {best.number}.")
-    quiet = _Relay(watcher, tells_guesses=bool(listed), moves_bar=True)
-    outcome = fit(data, answers, quiet, test=test, out=out, always_save=always_save, **chosen)
-    facts = record.over, listed, record.seconds, outcome.path, record.path
-    tuning = Tuning(inputs.name, outcome.model, chosen, *facts)
-    if report and not always_save:
-        tuning.write_report(report)
-    return tuning
+    model = fit(data, answers, watcher, test=test, **chosen).model
+    destination = Destination(Path(out).expanduser() if out else None, inputs.name)
+    path = destination.save_finished(model) if out or always_save else None
+    return Tuning(
+        inputs.name, model, chosen, record.over, listed, record.seconds, path, record.path
+    )
 
 
 @dataclass
@@ -125,7 +129,7 @@ class _Tuner:
         watcher, study = self.inputs.watcher, self.study
         if not study.trials:
             # The recipe runs here, on every core: the others are placed by its settings.
-            score = self.material.score({}, _Relay(watcher, tells_guesses=True), self._threads)
+            score = self.material.score({}, watcher, self._threads)
             heat = self.material.score(cheapened(score.settings), Watcher(), self._threads)
             study.trials.append(Trial(1, {}, "finished", {}, heat.loss, score))
             study.save()
@@ -144,7 +148,7 @@ class _Tuner:
         return Search(space, recipe.settings["seed"], trials)
 
     def _allowance(self) -> float:
-        """The budget, less the time to train the leader again. With no score yet, there is no end."""
+        """The budget, less the time to train the leader again. It waits for one score."""
         if not (finished := [trial for trial in self.study.trials if trial.score]):
             return math.inf
         best = choose(finished, bool(self.sweep))
@@ -159,26 +163,29 @@ class _Tuner:
 
 @dataclass
 class _Relay(Watcher):
-    """Passes on only some of what a fit has to say."""
+    """Tells of the data once, though several fits read it, and of trials in place of epochs."""
 
     watcher: Watcher
-    tells_guesses: bool
-    moves_bar: bool = False
+    _told: set[str] = field(default_factory=set)
 
     def remark(self, sentence: str) -> None:
-        if self.tells_guesses and not sentence.startswith("Read "):
+        if self._is_news(sentence):
             self.watcher.remark(sentence)
 
-    def guesses(self, *table: Any) -> None:
-        if self.tells_guesses:
-            self.watcher.guesses(*table)
+    def guesses(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        if self._is_news(str(headings)):
+            self.watcher.guesses(headings, rows)
 
     def advance(self, fraction: float) -> None:
-        if self.moves_bar:
-            self.watcher.advance(fraction)
+        self.watcher.advance(fraction)
 
     def compiling(self) -> None:
         self.watcher.compiling()
+
+    def _is_news(self, words: str) -> bool:
+        is_news = words not in self._told
+        self._told.add(words)
+        return is_news
 
 
 def _check_request(trials: Any, seconds: Any, sweep: Sweep, scheduler: str | None) -> None:

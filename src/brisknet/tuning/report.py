@@ -18,16 +18,18 @@ from brisknet.scores import metric_name, metric_value
 from brisknet.tuning.result import Tuning, scored, value_of, written
 from brisknet.tuning.study import Trial
 
+_CHART_SIZE = (5.4, 3.2)
+
 
 def write_report(path: AnyPath, tuning: Tuning, command: str) -> None:
     headings, rows = tuning.table()
     note = "Test data had no part in it."
     if "loss" in headings:
         note += " It goes by loss, the squared error of the probabilities: accuracy is noisier."
-    panels = [
+    panels: list[Chart | Listing] = [
         Listing("Train it again", "This gives the same model.", [("", command)], wide=True),
-        *_charts(tuning),
         Listing("Ranking", note, rows, headings, wide=True),
+        *_charts(tuning),
     ]
     summary = f"{tuning.tally()} {tuning.verdict()}"
     write_page(path, f"Tuning {tuning.name}", summary, list(_headlines(tuning)), panels)
@@ -65,13 +67,14 @@ def _charts(tuning: Tuning) -> Iterator[Chart]:
         note = (
             "Each trial that finished. Pruned ones did poorly in a short heat, and have no score."
         )
-        yield Chart("The search", note, partial(plot, tuning, None), (5.4, 3.2))
+        yield Chart("The search", note, partial(plot, tuning, None), _CHART_SIZE)
+    note = "The score on held-out rows, at each value listed."
+    if not tuning.sweep:
+        note = "The other settings differ too, from point to point."
+    finished = [trial for trial in tuning.trials if trial.score]
     for name in tuning.varied:
-        if tuning.sweep:
-            note = "The score on held-out rows, at each value listed."
-        else:
-            note = "The other settings differ too, from point to point."
-        yield Chart(name.capitalize(), note, partial(plot, tuning, name), (5.4, 3.2))
+        if tuning.sweep or len({value_of(trial, name) for trial in finished}) > 1:
+            yield Chart(name.capitalize(), note, partial(plot, tuning, name), _CHART_SIZE)
 
 
 def _sweep_lines(tuning: Tuning, setting: str, ax: Axes) -> None:
@@ -108,11 +111,10 @@ def _search_points(tuning: Tuning, setting: str | None, ax: Axes) -> None:
         ax.set_xscale("log", base=2 if setting in ("hidden", "epochs") else 10)
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         ax.xaxis.set_minor_locator(NullLocator())
-    finish(
-        ax,
-        {None: "trial", "hidden": "hidden units in all"}.get(setting, setting or ""),
-        metric_name(name),
-    )
+    label = "hidden units in all" if setting == "hidden" else setting or "trial"
+    finish(ax, label, metric_name(name))
+    # Among the points, the legend's own would pass for a trial.
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9)
 
 
 def _place(trial: Trial, setting: str | None) -> float:

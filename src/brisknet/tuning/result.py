@@ -106,7 +106,7 @@ class Tuning:
         )
 
     def plot(self, setting: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """The score against a setting: by default the first one swept, or else the trial's number."""
+        """The score against a setting: by default, the first one swept or the trial's number."""
         from brisknet.tuning.report import plot
 
         return plot(self, setting, ax)
@@ -137,7 +137,7 @@ def ranked(trials: Sequence[Trial], is_sweep: bool) -> list[Trial]:
 
 
 def choose(trials: Sequence[Trial], is_sweep: bool) -> Trial:
-    """The leader. In a search, it must lead the recipe by a standard error: it may be only lucky."""
+    """The leader. In a search it may be lucky, so must lead the recipe by a standard error."""
     leader = ranked(trials, is_sweep)[0]
     if is_sweep or leader is trials[0]:
         return leader

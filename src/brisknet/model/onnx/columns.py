@@ -16,21 +16,20 @@ from brisknet.model.onnx.answers import Preprocessed
 from brisknet.model.onnx.graph import TEXT, Graph, Value, as_columns, side_by_side
 from brisknet.model.onnx.texts import seconds, trimmed
 
-_LARGEST = 1e30
+_LARGEST = 1e30  # as in the signals that this mirrors
 _STRANGER = "\N{REPLACEMENT CHARACTER} a category that no table holds"
 
 
 def read_columns(graph: Graph, encoder: ColumnEncoder) -> Preprocessed:
     _refuse_others(encoder)
     inputs = encoder.inputs
-    slots = {source: (first, count) for source, first, count in inputs.slots.tolist()}
+    count = len(inputs.sources)
+    firsts = {source: first - count for source, first, _ in inputs.slots.tolist()}
     numbers: list[tuple[Number, range, Value]] = []
     codes = []
     for column, span in zip(encoder.features, encoder.spans, strict=True):
         if isinstance(column, Category):
-            first, _ = slots[span.start]
-            ramps = len(inputs.sources)
-            codes.append(_code(graph, column, first - ramps, inputs.width - ramps))
+            codes.append(_code(graph, column, firsts[span.start], inputs.width - count))
         elif isinstance(column, Number):
             numbers.append((column, span, _number(graph, column)))
 
@@ -39,14 +38,14 @@ def read_columns(graph: Graph, encoder: ColumnEncoder) -> Preprocessed:
         signals, places = _signals(numbers)
         lows, highs, centres = inputs.ramps
         ramps = signals.take(places[inputs.sources]).clip(lows, highs) - centres
-        ramps *= inputs.heights[: len(centres)]
+        ramps *= inputs.heights[:count]
         if encoder.trend:
             trend = _trend(encoder.trend, signals.take(places[encoder.trend.sources]))
     chosen = as_columns(codes) if codes else None
 
     def first_layer(weights: np.ndarray) -> Value:
         """A category picks its row of the weights, which spares a matrix of zeros and ones."""
-        count, parts = len(inputs.sources), []
+        parts = []
         if ramps:
             parts.append(ramps.cast(weights.dtype) @ weights[:count])
         if chosen:

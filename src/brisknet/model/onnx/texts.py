@@ -12,7 +12,6 @@ from brisknet.model.onnx.graph import Value
 
 _YEAR, _MONTH, _DAY = r"[1-9]\d{3}", "(0?[1-9]|1[0-2])", "(0?[1-9]|[12][0-9]|3[01])"
 _CLOCK = r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?Z?"
-_MARKS = "-/."
 _EPOCH = "1970-01-01"
 
 
@@ -23,7 +22,7 @@ def trimmed(cells: Value) -> Value:
 def seconds(cells: Value, day_first: bool | None) -> Value:
     """Seconds since 1970, or NaN. Text that is no date in figures fails the run, by name.
 
-    Unless training showed whether the day comes first, the year must.
+    Unless training showed whether the day comes first, the year must, or dots must follow the day.
     """
     name, cells = cells.name, _stripped(_with_spare(cells))
     missing = _matches(cells, "(?i)" + "|".join(rf"\Q{word}\E" for word in sorted(MISSING)))
@@ -47,24 +46,29 @@ def seconds(cells: Value, day_first: bool | None) -> Value:
 
 
 def _pattern(day_first: bool | None) -> str:
-    orders = [(_YEAR, _MONTH, _DAY)]
+    year = rf"({_YEAR}|\d\d)"
+    forms = [f"[{mark}]".join([_YEAR, _MONTH, _DAY]) for mark in "-/."]
+    forms.append("[.]".join([_DAY, _MONTH, year]))
     if day_first is not None:
-        orders.append((_DAY, _MONTH, _YEAR) if day_first else (_MONTH, _DAY, _YEAR))
-    dates = "|".join(f"[{mark}]".join(order) for order in orders for mark in _MARKS)
-    return f"({dates})([T ]{_CLOCK})?"
+        order = [_DAY, _MONTH, year] if day_first else [_MONTH, _DAY, year]
+        forms += [mark.join(order) for mark in "-/"]
+    return f"({'|'.join(forms)})([T ]{_CLOCK})?"
 
 
 def _months_and_day(dates: Value, day_first: bool) -> tuple[Value, Value]:
     """The months since March of the year 0, and the day of the month."""
-    for mark in _MARKS[1:]:
+    is_day_first = _matches(dates, ".*" if day_first else ".*[.].*")
+    for mark in "/.":
         first, second, third = _fields(_joined(dates, mark * 2), mark, 3)
         hyphenated = _joined(first, "-", second, "-", third)
         dates = dates.unless(_matches(dates, f".*[{mark}].*"), hyphenated)
     first, second, third = (part.cast(np.float64) for part in _fields(dates, "-", 3))
-    year_first = first > 31
-    day, month = (first, second) if day_first else (second, first)
-    year, month = third.unless(year_first, first), month.unless(year_first, second)
-    return year * 12 + month - 3, day.unless(year_first, third)
+    is_year_first = first > 31
+    day = second.unless(is_day_first, first).unless(is_year_first, third)
+    month = first.unless(is_day_first, second).unless(is_year_first, second)
+    year = third.unless(is_year_first, first)
+    year = (year + 2000).unless(year > 68, year + 1900).unless(year > 99, year)
+    return year * 12 + month - 3, day
 
 
 def _first_day(months: Value) -> Value:
