@@ -95,6 +95,16 @@ def test_chinese_windows_file(read):
     assert "--encoding" in table.remarks[0]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_a_quick_look_decodes_as_a_whole_reading_does(tmp_path, encoding):
+    path = tmp_path / "a.csv"
+    for padding in ("", "x"):  # The look ends in the middle of a character, one time or the other.
+        path.write_bytes((f"城市{padding}\n" + "北京上海广州深圳\n" * 70_000).encode(encoding))
+        assert read_table(path, rows=1).frame.item() == "北京上海广州深圳"
+    path.write_bytes(("city\n" + "Oslo\n" * 15_000 + "Köln\n").encode("cp1252"))
+    assert read_table(path, rows=1).frame.item() == "Oslo"
+
+
 def test_one_row_is_decoded_as_the_training_file_was(read):
     assert read("sex,n\n男,1\n".encode("gbk"), code_page="GB18030").text("sex")[0] == "男"
 
@@ -140,7 +150,16 @@ def test_no_header_is_read_as_data_and_no_row_is_lost(read, text, header, rows):
 
 @pytest.mark.parametrize(
     "last",
-    ["Total,2,30", "Average,2,30", "New York,,", ",2,30", "Source Hill,,", "Mean,,30", "#1,2,30"],
+    [
+        "Total,2,30",
+        "Total Recall,,30",
+        "Average,2,30",
+        "New York,,",
+        ",2,30",
+        "Source Hill,,",
+        "Mean,,30",
+        "#1,2,30",
+    ],
 )
 def test_a_last_row_that_may_be_data_stays(read, last):
     assert len(read(CLEAN + last)) == 5

@@ -44,5 +44,5 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         for home in ("cells", "table", "frames", "matching", "writing", "reading"):
             if hasattr(module := import_module(f".{home}", __name__), name):
-                return getattr(module, name)
+                return globals().setdefault(name, getattr(module, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
 
-from brisknet.data.tables.layout import is_value, is_word
+from brisknet.data.tables.layout import Row, is_value, is_word
 from brisknet.data.tables.numbers import undress
 from brisknet.data.tables.splitting import Grid
 
 MAX_FOOTER = 30
 
-_TOTAL = re.compile(
-    r"(?:(?:grand |sub)?totals?|sum|summe|gesamt\w*|totale|totaal|somme|suma|итого"
-    r"|合计|总计|合計|總計)(?:\W.{0,25})?",
-    re.IGNORECASE,
-)
-_AVERAGE = re.compile(r"(?:average|avg|mean|mittelwert|moyenne|平均值?)\W*", re.IGNORECASE)
+_TOTALS = r"(?:grand |sub)?totals?|sum|summe|gesamt\w*|totale|totaal|somme|suma|合计|总计|合計|總計"
+_MEANS = r"average|avg|mean|mittelwert|moyenne|平均值?"
+_SUMMARY = re.compile(rf"(?:{_TOTALS}|{_MEANS})(?:\W.{{0,25}})?", re.IGNORECASE)
 _NOTE = re.compile(
     r"[#*©†(`\x1a]|(?:sources?|notes?|quelle|注|备注|来源)\s*\d*[:\uff1a]|end of |"
     r"(?:generated|exported|printed|created|downloaded|updated)\b|\d+ (?:rows|records)",
@@ -27,94 +26,102 @@ _NOTE = re.compile(
 
 def count_footer(grid: Grid) -> int:
     """The number of rows at the end that are not data. When in doubt, a row is data."""
-    height = len(grid.lines)
-    if grid.cells.width < 2:
+    if grid.cells.width < 2 or len(grid.lines) < 2 or not _may_be_footer(_texts(grid, 1)[0]):
         return 0
-    tail = grid.cells.tail(MAX_FOOTER + 30)
-    rows = [["" if cell is None else str(cell).strip() for cell in row] for row in tail.rows()]
-    offset = height - len(rows)
-    start = len(rows)
-    while start > max(1, len(rows) - MAX_FOOTER) and _may_be_footer(rows[start - 1], grid):
-        start -= 1
-    # The footer runs from a sure sign of one to the end, with nothing between that looks like data.
-    signs = [
-        _is_footer(grid, offset + at, rows[at], rows[:start]) for at in range(start, len(rows))
-    ]
+    rows = _texts(grid, 2 * MAX_FOOTER)
+    suspects = len(list(takewhile(_may_be_footer, rows[:0:-1][:MAX_FOOTER])))
     count = 0
-    for back, sign in enumerate(reversed(signs), 1):
-        if sign:
+    for back in range(1, suspects + 1):
+        row = _Suspect(grid, len(grid.lines) - back, rows[-back], rows[:-suspects])
+        if row.is_note() or row.is_summary():
             count = back
-        elif grid.widths[-back] >= grid.cells.width and sum(map(bool, rows[-back])) > 2:
+        elif not row.is_short and len(row.filled) > 2:
             break
     return count
 
 
-def _may_be_footer(row: list[str], grid: Grid) -> bool:
+def _texts(grid: Grid, count: int) -> list[Row]:
+    rows = grid.cells.tail(count).rows()
+    return [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
+
+
+def _may_be_footer(row: Row) -> bool:
     filled = [cell for cell in row if cell]
-    if (
-        not filled
-        or not row[0]
-        or any(_TOTAL.fullmatch(c) or _AVERAGE.fullmatch(c) for c in row[:3])
-    ):
+    if not row[0] or len(filled) == 1 or any(map(_SUMMARY.fullmatch, row[:3])):
         return True
-    prose = is_word(filled[0]) and " " in filled[0] and not any(map(is_value, filled[1:]))
-    return bool(_NOTE.match(filled[0])) or len(filled) == 1 or (prose and len(filled) < len(row))
+    is_prose = is_word(row[0]) and " " in row[0] and not any(map(is_value, filled))
+    return bool(_NOTE.match(row[0])) or (is_prose and len(filled) < len(row))
 
 
-def _is_footer(grid: Grid, at: int, row: list[str], above: list[list[str]]) -> bool:
-    filled = [(column, cell) for column, cell in enumerate(row) if cell]
-    if not filled:
-        return False
-    column, first = filled[0]
-    over = [cells[column] for cells in above if cells[column]]
-    out_of_place = is_word(first) and bool(over) and all(map(is_value, over))
-    set_apart = at > 1 and grid.lines[at] - grid.lines[at - 1] > grid.lines[1] - grid.lines[0]
-    if all(is_word(cell) or _NOTE.match(cell) for _, cell in filled[:1]):
-        short = grid.widths[at] < grid.cells.width
-        if (len(filled) == 1 or short) and (_NOTE.match(first) or set_apart):
-            return not any(_NOTE.match(cell) for cell in over)
-        if " " in first and (short if len(filled) == 1 else short and out_of_place):
+@dataclass
+class _Suspect:
+    """Row `at` of a grid, with some rows of undoubted data from above it."""
+
+    grid: Grid
+    at: int
+    row: Row
+    data: list[Row]
+
+    @property
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.row) if cell]
+
+    @property
+    def is_short(self) -> bool:
+        return self.grid.widths[self.at] < len(self.row)
+
+    @property
+    def is_set_apart(self) -> bool:
+        lines = self.grid.lines
+        return lines[self.at] - lines[self.at - 1] > lines[1] - lines[0]
+
+    def is_note(self) -> bool:
+        if not self.filled or not (self.is_short or len(self.filled) == 1):
+            return False
+        column = self.filled[0]
+        text = self.row[column]
+        if _NOTE.match(text) or (is_word(text) and self.is_set_apart):
+            return not any(_NOTE.match(row[column]) for row in self.data)
+        is_alone = self.is_short and len(self.filled) == 1
+        return is_word(text) and " " in text and (is_alone or self._is_under_values(column))
+
+    def is_summary(self) -> bool:
+        """Whether this is a row of totals or means, and not one about Total, the oil company."""
+        column = next((c for c in self.filled[:3] if _SUMMARY.fullmatch(self.row[c])), None)
+        if column is None:
+            return self._is_gap(0) and self.at > 2 and self._adds_up(is_labelled=False)
+        above = self.grid.cells.to_series(column).head(self.at).cast(pl.String).str.strip_chars()
+        if (above == self.row[column]).any():
+            return False
+        if self.is_set_apart or self._is_under_values(column):
             return True
-        if len(filled) == 1 and out_of_place and " " in first:
+        is_odd = any(map(self._is_gap, range(len(self.row)))) or above.n_unique() == self.at > 9
+        if re.fullmatch(rf"(?i)(?:{_TOTALS})\W*", self.row[column]) and self.at > 2 and is_odd:
             return True
-    for column, cell in filled[:3]:
-        if _TOTAL.fullmatch(cell) or _AVERAGE.fullmatch(cell):
-            return _is_summary(grid, at, row, above, column) or set_apart
-    return not row[0] and all(cells[0] for cells in above) and at > 2 and _adds_up(grid, at, True)
+        return self._adds_up(is_labelled=True)
 
+    def _is_under_values(self, column: int) -> bool:
+        cells = [row[column] for row in self.data if row[column]]
+        return bool(cells) and all(map(is_value, cells))
 
-def _is_summary(grid: Grid, at: int, row: list[str], above: list[list[str]], column: int) -> bool:
-    """Whether a row with "Total" in it is one, rather than a row about the oil company."""
-    cells = grid.cells.to_series(column).head(at).cast(pl.String).str.strip_chars()
-    if (cells == row[column]).any():
-        return False
-    if all(is_value(other[column]) for other in above):
-        return True
-    gaps = any(not cell and all(other[n] for other in above) for n, cell in enumerate(row))
-    if _TOTAL.fullmatch(row[column]) and at > 2 and (gaps or cells.n_unique() == at > 9):
-        return True
-    return _adds_up(grid, at, False)
+    def _is_gap(self, column: int) -> bool:
+        return not self.row[column] and all(row[column] for row in self.data)
 
-
-def _adds_up(grid: Grid, at: int, unlabelled: bool) -> bool:
-    """Whether a row holds the sums (or, if it is labelled, the means) of the rows above it."""
-    matches = []
-    for values in _numeric_columns(grid.cells):
-        value, above = values[at], values[:at][~np.isnan(values[:at])]
-        if np.isnan(value) or len(above) < 2 or not np.ptp(above):
-            continue
-        # A mean often stands under a total, which must then be left out of it.
-        means = [] if unlabelled else [above.mean(), above[:-1].mean()]
-        is_sum = np.isclose(value, above.sum(), rtol=1e-4) and value > above.max()
-        # The sum may take in rows of an earlier batch, or ones that were filtered out.
-        is_sum |= not unlabelled and value > above.sum() > 1.5 * above.max() > 0
-        matches.append(is_sum or np.isclose(value, means, rtol=2e-3).any())
-    could_be_chance = unlabelled and len(matches) == 1 and at < 10
-    return (
-        bool(matches)
-        and not could_be_chance
-        and bool(np.mean(matches) >= (1 if unlabelled else 0.5))
-    )
+    def _adds_up(self, is_labelled: bool) -> bool:
+        """Whether the row holds the sums of those above it or, if it is labelled, their means."""
+        matches = []
+        for values in _numeric_columns(self.grid.cells):
+            value, above = values[self.at], values[: self.at][~np.isnan(values[: self.at])]
+            if np.isnan(value) or len(above) < 2 or not np.ptp(above):
+                continue
+            is_sum = np.isclose(value, above.sum(), rtol=1e-4) and value > above.max()
+            # A sum may take in an earlier batch's rows, and a mean may stand under a sum.
+            is_larger_sum = value > above.sum() > 1.5 * above.max() > 0
+            is_mean = np.isclose(value, [above.mean(), above[:-1].mean()], rtol=2e-3).any()
+            matches.append(is_sum or (is_labelled and (is_larger_sum or is_mean)))
+        if is_labelled:
+            return bool(matches) and 2 * sum(map(bool, matches)) >= len(matches)
+        return all(matches) and len(matches) >= (2 if self.at < 10 else 1)  # or it may be chance
 
 
 def _numeric_columns(cells: pl.DataFrame) -> Iterator[np.ndarray]:

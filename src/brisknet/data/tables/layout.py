@@ -136,7 +136,7 @@ def _is_name(cell: str, column: Sequence[str]) -> bool:
 
 def _columns(row: Row, below: list[Row]) -> list[tuple[str, tuple[str, ...]]]:
     """A row's cells, each with a few of those under it: of a wide row, just the two ends."""
-    others = [cells for cells in below[:30] if cells != row]
+    others = [cells for cells in below[:100] if cells != row]
     pairs = list(zip(row, zip_longest(*others, fillvalue=""), strict=False))
     return pairs if len(pairs) <= 40 else pairs[:20] + pairs[-20:]
 
@@ -153,24 +153,15 @@ def _has_header(first: Row, below: list[Row], options: TableOptions, place: str)
     if _is_scale(first, below):
         return True
     clashes = _clashes(first, below)
-    if any(clashes):
-        if sum(clashes) * 2 < len(clashes):
-            word = next(
-                c
-                for c, cells in _columns(first, below)
-                if _is_name(c, cells) and _are_values(cells)
-            )
-            raise InputError(
-                f"{place} could be a header or data: it has numbers, but also {quoted(word)} above "
-                "numbers. Pass --header, or correct the cell and pass --no-header."
-            )
-        return True
+    if 0 < 2 * sum(clashes) < len(clashes):
+        raise InputError(
+            f"{place} could be a header or data: some of its cells are numbers, and some are words "
+            "above numbers. Pass --header, or correct the cells and pass --no-header."
+        )
     if clashes or any(map(is_value, first)):
-        return False
+        return any(clashes)
     # All is text. A category comes round again in its column, and a name does not.
-    return not any(cell and cell in column for cell, column in _columns(first, below[:30])) and (
-        not any(cells[-1] == first[-1] != "" for cells in below if cells != first)
-    )
+    return not any(cell and cell in column for cell, column in _columns(first, below))
 
 
 def _header_by_hints(first: Row, below: list[Row], options: TableOptions) -> bool | None:
@@ -186,26 +177,26 @@ def _header_by_hints(first: Row, below: list[Row], options: TableOptions) -> boo
         if len(first) in expected_layouts(options) and (trained_unnamed(options) or not below):
             return any(_clashes(first, below)) or _is_scale(first, below)
         return None
-    recurs = any(loosely(cell) in shared for row in below[:9] if row != first for cell in row[-1:])
-    return True if any(map(is_word, shared)) and not recurs else None
+    return any(map(is_word, shared)) or None
 
 
 def _is_scale(first: Row, below: list[Row]) -> bool:
-    """Whether numbers name the columns: 0, 1, 2, 3 from pandas, or years, or wavelengths."""
+    """Whether numbers name the columns: 0, 1, 2, 3 from pandas, years, or wavelengths."""
     steps = [float(cell) for cell in first if re.fullmatch(r"\d+(\.\d+)?", cell)]
     if len(steps) < 2 or len(steps) + 3 < len(first):
         return False
     gaps = {round(after - before, 6) for before, after in pairwise(steps)}
     if len(gaps) > 1 or not (gap := gaps.pop()) or not below:
         return False
-    above = [cell for cell in first if is_number(cell)]
-    under = [cell for row in below[:9] for cell in row[-len(above) :] if is_number(cell)]
+    written = [cell for cell in first if is_number(cell)]
+    under = [cell for row in below[:9] for cell in row[-len(written) :] if is_number(cell)]
     if steps[0] == 0 and gap == 1:
-        if [cell for cell in below[0] if cell] == [str(n + 1) for n in range(len(steps))]:
-            return False
-        decimals = sum("." in cell for cell in under) * 2 >= len(under)
-        return "." not in "".join(above) and (len(steps) > 3 or not first[0] or decimals)
-    # A row of data would be followed by others of its size.
-    alike = sum(abs(len(cell.split(".")[0]) - len(above[0].split(".")[0])) < 1 for cell in under)
-    years = gap == 1 and 1900 <= steps[0] <= 2100
-    return len(steps) > 7 or (years and (alike * 2 < len(under) or any(_clashes(first, below))))
+        # The rows of y = 2x + 1 start with 0,1 as well, so a short count needs more evidence.
+        is_sliding = list(filter(None, below[0])) == [str(n + 1) for n in range(len(steps))]
+        has_decimals = sum("." in cell for cell in under) * 2 >= len(under)
+        is_plain = "." not in "".join(written) and not is_sliding
+        return is_plain and (len(steps) > 3 or not first[0] or has_decimals)
+    if gap == 1 and 1900 <= steps[0] <= 2100:
+        more_years = sum(re.fullmatch(r"(19|20)\d\d", cell) is not None for cell in under)
+        return more_years * 2 < len(under)
+    return len(steps) > 7
