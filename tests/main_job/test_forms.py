@@ -89,9 +89,12 @@ def test_csv_without_labels(few, header):
 
 def test_csv_with_identifiers_and_text_labels(few):
     frame = pl.DataFrame(few.pixels, NUMBERED)
-    frame.with_columns(id=pl.int_range(12), kind=pl.Series(["007", "b"] * 6)).write_csv("a.csv")
+    frame.with_columns(id=pl.int_range(12), kind=pl.Series(["007", "b"] * 6), writer=1).write_csv(
+        "a.csv"
+    )
     found = open_dataset("a.csv").train
     assert found.labels.tolist() == ["007", "b"] * 6
+    assert found.remarks == ("Only the pixels are inputs, and not 'writer'.",)
     assert found.identifiers["id"].tolist() == [str(i) for i in range(12)]
 
 

@@ -114,11 +114,11 @@ def test_a_resumed_run_ends_with_the_same_bits(case):
     data, answers, options = case
     unbroken = brisknet.train(data, answers, **options)
     with pytest.raises(Interrupted) as first:
-        fit(data, answers, Stopper(0.3), out="model", **options)
+        fit(data, answers, Stopper(0.3), out="model", threads=1, **options)
     assert len(brisknet.load("model").predict(data)) == len(data)
     assert weights(first.value.model) != weights(unbroken)
     with pytest.raises(Interrupted):
-        fit(data, answers, Stopper(0.7), resume="model", out="model", threads=1)
+        fit(data, answers, Stopper(0.7), resume="model", out="model")
     brisknet.train(data, answers, resume="model", out="model")
     unbroken.save("unbroken")
     assert Path("model").read_bytes() == Path("unbroken").read_bytes()
@@ -175,6 +175,6 @@ def test_a_continued_run_can_be_resumed(case):
     data, answers, options = case
     start = brisknet.train(data, answers, **options)
     with pytest.raises(Interrupted) as stop:
-        fit(data, answers, Stopper(0.3), continue_from=start)
-    resumed = brisknet.train(data, answers, resume=stop.value.model)
+        fit(data, answers, Stopper(0.3), continue_from=start, threads=1, out="stopped")
+    resumed = brisknet.train(data, answers, resume=stop.value.path)
     assert weights(resumed) == weights(brisknet.train(data, answers, continue_from=start))

@@ -185,7 +185,8 @@ def _parameter(option: Option, group: Group) -> inspect.Parameter:
         rich_help_panel=group.title,
         show_default=False,
     )
-    annotation: Any = Annotated[option.type | None, declared]  # type: ignore[name-defined]
+    optional = option.type | None
+    annotation: Any = Annotated[optional, declared]
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(option.name, kind, default=None, annotation=annotation)
 

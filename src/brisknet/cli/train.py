@@ -44,7 +44,8 @@ def train(
 ) -> None:
     """Train a model on pictures or a table, score it and save it."""
     from brisknet.cli.progress import TerminalWatcher
-    from brisknet.fitting.api import Interrupted, fit
+    from brisknet.fitting import Interrupted
+    from brisknet.fitting.api import fit
 
     paths = {"out": out, "report": report, "resume": resume, "continue_from": continue_from}
     try:

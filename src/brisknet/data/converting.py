@@ -133,12 +133,17 @@ def _write_idx_pair(pictures: Pictures, out: Path) -> None:
 
 def _write_pixels(pictures: Pictures, file: IO[bytes]) -> None:
     """The textbook's CSV for MNIST's shape, and for any other one whose header gives the shape."""
-    is_textbook = pictures.shape == (28, 28) and pictures.pixels.dtype == np.uint8
+    is_bytes = pictures.pixels.dtype == np.uint8 and pictures.full_scale == 255
+    is_numbered = pictures.labels is not None and pictures.labels.dtype.kind == "i"
     frames = (
         _pixel_frame(pictures.take(slice(start, start + _ROWS_AT_ONCE)))
         for start in range(0, len(pictures), _ROWS_AT_ONCE)
     )
-    write_csv(frames, file, header=not (is_textbook and pictures.full_scale == 255))
+    if pictures.shape == (28, 28) and is_bytes and is_numbered:
+        for frame in frames:
+            file.write(frame.write_csv(include_header=False).encode())
+    else:
+        write_csv(frames, file)
 
 
 def _pixel_frame(pictures: Pictures) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from math import prod
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from isal import igzip
@@ -18,6 +18,7 @@ from brisknet.errors import InputError
 
 TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 MAX_RANK = 4
+_UNZIPPING_ERRORS: Any = (EOFError, igzip.BadGzipFile, IsalError)
 _BLOCK = 1 << 22
 
 
@@ -94,5 +95,5 @@ def _opened(path: Path) -> Iterator[igzip.IGzipFile]:
         # ISA-L inflates MNIST four times as fast as zlib, which takes as long as the training.
         with igzip.open(path) if zipped else path.open("rb") as file:
             yield file  # type: ignore[misc]
-    except (EOFError, igzip.BadGzipFile, IsalError) as error:
+    except _UNZIPPING_ERRORS as error:
         raise InputError(f"{path} is cut off or damaged, and cannot be unzipped.") from error

@@ -1,5 +1,6 @@
 """Which files hold a data set's training and test rows, and in what form. Nothing is read yet."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -179,9 +180,12 @@ def _plain_name(name: str) -> str:
 
 
 def _pictures_under(folder: Path) -> list[Path]:
-    files = (file for file in folder.rglob("*") if _PICTURE_NAME.search(file.name))
-    shown = (f for f in files if not any(map(_is_hidden, f.relative_to(folder).parts)))
-    return sorted(shown, key=naturally)
+    files = []
+    for inner, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        shown = (name for name in names if _PICTURE_NAME.search(name) and not _is_hidden(name))
+        files += [Path(inner, name) for name in shown]
+    return sorted(files, key=naturally)
 
 
 def _visible(folder: Path) -> list[Path]:

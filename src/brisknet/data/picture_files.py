@@ -8,44 +8,29 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from brisknet.data.decoding import opaque, opened
-from brisknet.data.pictures import Pictures, check_size
+from brisknet.data.pictures import Pictures, check_size, describe_shape
 
 # A dense network learns nothing more from larger pictures, and needs a weight for every pixel.
 LONGEST_SIDE = 128
-_ORIENTATION_TAG, _FIRST_SIDEWAYS = 0x0112, 5
 
 
 def read_picture_files(
     files: Sequence[Path | bytes], names: Sequence[str], labels: np.ndarray | None, source: str
 ) -> Pictures:
     """Decode files at their commonest size: in colour if any has some, and otherwise in grey."""
-    sizes: Counter[tuple[int, int]] = Counter()
-    grey = True
+    images, total = [], 0
     for file, name in zip(files, names, strict=True):
-        with opened(file, name) as picture:
-            # Asking a PNG for its orientation would decode it.
-            tags = picture.getexif() if "exif" in picture.info else {}
-            sideways = tags.get(_ORIENTATION_TAG, 1) >= _FIRST_SIDEWAYS
-            sizes[(picture.height, picture.width) if sideways else picture.size] += 1
-            grey &= Image.getmodebase(picture.mode) == "L"
-    width, height = sizes.most_common(1)[0][0]
-    shrink = min(1, LONGEST_SIDE / max(width, height))
-    size = max(1, round(width * shrink)), max(1, round(height * shrink))
-    shape = (len(files), size[1], size[0], 1 if grey else 3)
-    check_size(shape, 1, source)
-    images = np.empty(shape, np.uint8)
-    for image, file, name in zip(images, files, names, strict=True):
-        with opened(file, name) as picture:
-            picture.draft(None, (max(size),) * 2)
-            flat = opaque(ImageOps.exif_transpose(picture)).convert("L" if grey else "RGB")
-            image[:] = np.asarray(flat.resize(size)).reshape(image.shape)
-    if (images == images[..., :1]).all():
-        images = images[..., 0]
-    resized = len(files) - sizes[size]
-    remark = f"Resized {resized:,} of the {len(files):,} pictures to {size[1]} x {size[0]}."
+        images.append(_decoded(file, name))
+        total += images[-1].size
+        check_size((total,), 1, source)
+    size, count = Counter(image.shape[:2] for image in images).most_common(1)[0]
+    shape = (*size, 3) if any(image.ndim == 3 for image in images) else size
+    check_size((len(files), *shape), 1, source)
+    resized = len(files) - count
+    remark = f"Resized {resized:,} of the {len(files):,} pictures to {describe_shape(size)}."
     return Pictures(
-        np.ascontiguousarray(images).reshape(len(files), -1),
-        images.shape[1:],
+        reshaped(images, shape),
+        shape,
         255.0,
         labels,
         source,
@@ -55,8 +40,23 @@ def read_picture_files(
     )
 
 
-def reshaped(images: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Pictures of bytes at another size or number of channels, one to a row."""
+def reshaped(images: Sequence[np.ndarray] | np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Pictures of bytes at one size and number of channels, one to a row."""
     mode, size = "L" if len(shape) == 2 else "RGB", (shape[1], shape[0])
-    pictures = (Image.fromarray(image).convert(mode).resize(size) for image in images)
-    return np.stack([np.asarray(picture).ravel() for picture in pictures])
+    stack = np.empty((len(images), *shape), np.uint8)
+    for place, image in zip(stack, images, strict=True):
+        place[:] = (
+            image if image.shape == shape else Image.fromarray(image).convert(mode).resize(size)
+        )
+    return stack.reshape(len(images), -1)
+
+
+def _decoded(file: Path | bytes, name: str) -> np.ndarray:
+    with opened(file, name) as picture:
+        picture.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
+        ImageOps.exif_transpose(picture, in_place=True)
+        flat = picture if picture.mode == "L" else opaque(picture).convert("RGB")
+        flat.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        image = np.asarray(flat)
+    is_grey = image.ndim == 3 and (image == image[..., :1]).all()
+    return image[..., 0].copy() if is_grey else image

@@ -10,13 +10,14 @@ import polars as pl
 from brisknet.data.idx import is_emnist, upright
 from brisknet.data.locating import naturally
 from brisknet.data.pictures import Pictures, flat_shape, looks_like_pictures, typed_labels
-from brisknet.data.tables import Table
+from brisknet.data.tables.table import Table, listed
 from brisknet.errors import InputError
 
 _PIXEL_NAME = re.compile(r"(?i)(?:pixel|pix|px)[\W_]?(?:(\d+)[\W_])?(\d+)|(\d+)x(\d+)(?:x(\d+))?")
 _LABEL_NAMES = ("label", "labels", "class", "target", "digit", "y")
 _ID_NAME = re.compile(r"(?i)(image|img|row)?[\W_]?(id|index|file|path)|unnamed.*|column_1")
 _FEWEST_PIXELS = 16
+_PIXELS_TO_A_NOTE = 200  # With more other columns than one to so many pixels, those matter too.
 _SAMPLE_ROWS = 500
 
 
@@ -25,6 +26,7 @@ class _Layout:
     pixels: list[str]
     label: str | None
     identifiers: list[str]
+    others: list[str]
 
 
 def recognise(table: Table) -> Pictures | None:
@@ -32,7 +34,9 @@ def recognise(table: Table) -> Pictures | None:
     if column := _file_column(table):
         return _from_files(table, column)
     layout = _layout(table) if len(table.columns) >= _FEWEST_PIXELS else None
-    if layout is None or len(layout.pixels) < _FEWEST_PIXELS:
+    if layout is None or len(layout.pixels) < _FEWEST_PIXELS + _PIXELS_TO_A_NOTE * len(
+        layout.others
+    ):
         return None
     if not all(map(_PIXEL_NAME.fullmatch, layout.pixels)):
         values = _loose_numbers(_sample(table), layout.pixels)
@@ -79,7 +83,7 @@ def _layout(table: Table, values: int | None = None) -> _Layout | None:
     if label is None and others:
         label = _named_label(others) or others[0]
         others.remove(label)
-    return None if others and not values else _Layout(pixels, label, identifiers)
+    return _Layout(pixels, label, identifiers, others)
 
 
 def _are_numbered(names: list[str]) -> bool:
@@ -129,7 +133,11 @@ def _from_pixels(table: Table, layout: _Layout) -> Pictures:
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise InputError(f"{table.where(row, layout.pixels[column])}: a pixel is missing.")
     pictures = Pictures.from_array(values.reshape(-1, *_shape(layout.pixels)), None, table.name)
-    pictures = _with_columns(pictures, table, layout.label, layout.identifiers)
+    pictures = _with_columns(pictures, table, layout.label, layout.identifiers + layout.others)
+    if layout.others:
+        pictures = pictures.remarking(
+            f"Only the pixels are inputs, and not {listed(layout.others)}."
+        )
     return upright(pictures) if is_emnist(Path(table.name)) else pictures
 
 

@@ -14,7 +14,7 @@ FULL_SCALES = (1.0, 16.0, 255.0, 65535.0)
 MAX_PICTURE_VALUES = 1 << 20
 MAX_SET_BYTES = 4 << 30
 _OVERSHOOT = 1.25  # Resampling takes some pixels past their scale.
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+(e[-+]?[0-9]{1,2})?)?")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{1,2})?")
 
 
 @dataclass(frozen=True, eq=False)

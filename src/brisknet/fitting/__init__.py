@@ -1,5 +1,6 @@
 """From data to a trained Model."""
 
-from brisknet.fitting.api import Interrupted, train
+from brisknet.fitting.api import train
+from brisknet.fitting.supervisor import Interrupted
 
 __all__ = ["Interrupted", "train"]

@@ -39,6 +39,11 @@ class Inputs:
         self.options, self.watcher = options, watcher
         self.reading = start.reading_options(options.reading) if start else options.reading
         self.form = options.form
+        if start and start.encoder.kind == "matrix":
+            raise InputError(
+                "That model holds no preprocessing, so only the class that saved it can go on "
+                "training it, with partial_fit or train."
+            )
         if start:
             self.form = "table" if start.encoder.columns else "pictures"
         if is_path(data) and answers is not None:

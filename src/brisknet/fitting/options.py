@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from brisknet.data import Form, Pictures, Split
 from brisknet.data.tables import TableOptions
@@ -11,12 +11,17 @@ from brisknet.errors import InputError
 from brisknet.fitting.job import ColumnOptions
 from brisknet.training.settings import Settings, choose_settings
 
+if TYPE_CHECKING:
+    from brisknet.model import Model
+
 _HINTS = ("targets", "expected", "code_page")
 READING = [field.name for field in fields(TableOptions) if field.name not in _HINTS]
 COLUMNS = [field.name for field in fields(ColumnOptions)]
 SETTINGS = [field.name for field in fields(Settings)]
 _OTHERS = ["recipe", "form", "watch_test"]
 _ONLY_FOR_TABLES = ("number", "category", "date", "text", "group", "time")
+# What a saved model's weights and preprocessing have settled.
+_STRUCTURE = ("hidden", "activation", "output", "bias", "scaling", "precision", "members", "bins")
 _CHOICES = {"task": ("classify", "regress", "multilabel"), "form": get_args(Form)}
 
 
@@ -88,3 +93,21 @@ def check_suits(options: Options, split: Split) -> None:
             f"{split.source} holds pictures, with no column {name!r} beside their pixels. "
             "If it is a table, pass --as table."
         )
+
+
+def inherited(options: Options, model: "Model", is_resumed: bool) -> Options:
+    """The options, over those that a saved model was trained with."""
+    before = parse_options(dict(model.extras.get("options", {}))).given
+    for name, value in lasting(options.given).items():
+        was = before.get(name, model.settings.get(name))
+        was = tuple(was) if isinstance(was, list) else was
+        if (is_resumed or name in _STRUCTURE) and value != was:
+            raise InputError(f"The saved model fixes {name}, so it cannot change to {value!r}.")
+    if not is_resumed:
+        before = {name: value for name, value in before.items() if name not in READING}
+    return parse_options(before | options.given)
+
+
+def lasting(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that have a bearing on the model."""
+    return {name: value for name, value in given.items() if name != "threads"}

@@ -2,19 +2,16 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from isal.isal_zlib import crc32
 
-from brisknet.data import Pictures
-from brisknet.errors import InputError
+from brisknet.data import Pictures, Split
 
 if TYPE_CHECKING:
-    from brisknet.features import State
     from brisknet.model import Model
 
 SUFFIX = ".safetensors"
@@ -61,33 +58,16 @@ class Destination:
         return self.out
 
 
-@dataclass
-class Resumption:
-    """Marks an unfinished model with its runs' states, and the data that they belong to."""
-
-    data: Callable[[], Any]
-
-    @cached_property
-    def fingerprint(self) -> int:
-        data, digest = self.data(), 0
-        if isinstance(data, Pictures):
-            parts = [data.pixels, np.asarray(data.labels).astype(str)]
-        else:
-            parts = [data.frame.hash_rows().to_numpy()]
-        for part in parts:
-            digest = crc32(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data, digest)
-        return digest
-
-    def marked(self, model: "Model", runs: "State", has_test: bool) -> "Model":
-        resume = {"data": self.fingerprint, "runs": dict(runs), "has_test": has_test}
-        return replace(model, extras=model.extras | {"resume": resume})
-
-    def check(self, resume: "State") -> None:
-        if resume["data"] != self.fingerprint:
-            raise InputError(
-                "This is not the data that the saved run was training on. "
-                "To go on from its weights with other data, use --continue-from."
-            )
+def fingerprint(data: Split) -> int:
+    """A digest by which a saved run knows its data again."""
+    if isinstance(data, Pictures):
+        parts = [data.pixels, np.asarray(data.labels).astype(str)]
+    else:
+        parts = [data.frame.hash_rows().to_numpy()]
+    digest = 0
+    for part in parts:
+        digest = crc32(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data, digest)
+    return digest
 
 
 def _save_as_new(model: "Model", stem: str) -> Path:
@@ -109,3 +89,12 @@ def _numbered(stem: str) -> Iterator[Path]:
     yield Path(stem + SUFFIX)
     for number in itertools.count(2):
         yield Path(f"{stem}-{number}{SUFFIX}")
+
+
+@dataclass
+class Resumption:
+    data: Callable[[], Any]
+
+    @property
+    def fingerprint(self) -> int:
+        return fingerprint(self.data())

@@ -10,7 +10,6 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from brisknet.errors import InputError
 from brisknet.fitting.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -59,7 +58,14 @@ class Session:
         """
         from brisknet.model import Model
 
-        settings = asdict(runs[0].settings) | {"threads": None}  # They change no weight.
+        network = runs[0].network  # It may come from a saved model, and not from the settings.
+        settings = asdict(runs[0].settings) | {
+            "hidden": network.sizes[1:-1],
+            "activation": network.activation,
+            "bias": network.biases is not None,
+            "precision": network.dtype.name,
+            "threads": None,  # They change no weight.
+        }
         model = Model(encoder, target, [run.network for run in runs], settings)
         stage = _Stage(self, len(self.stages), model, runs, span)
         self.stages.append(stage)
@@ -121,6 +127,8 @@ class _Stage:
             raise min(errors, key=lambda error: isinstance(error, KeyboardInterrupt))
 
     def _finish_one(self, index: int) -> None:
+        from brisknet.model.file import refusing_damage
+
         run, session = self.runs[index], self.session
         if self.stopping.is_set():
             return
@@ -129,7 +137,8 @@ class _Stage:
             monitors.append(self._tell_of_epoch)
         try:
             if self.keys[index] in session.states:
-                _restore(run, session.states[self.keys[index]])
+                with refusing_damage("The run to resume"):
+                    run.restore(session.states[self.keys[index]])
             run.finish(monitors, lambda fraction: self._advance(index, fraction))
         except BaseException:
             self.stopping.set()
@@ -181,13 +190,6 @@ class _Stage:
             name.replace("error", "accuracy"): 1 - value if name.endswith("error") else value
             for name, value in measures.items()
         }
-
-
-def _restore(run: "Run", state: "State") -> None:
-    try:
-        run.restore(state)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"The saved run cannot be resumed: {error}") from error
 
 
 @contextmanager

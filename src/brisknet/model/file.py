@@ -7,6 +7,8 @@ document in the metadata. docs/model-file.md describes what a model keeps in it.
 import json
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from brisknet.files import replacing
 VERSION = 1
 MAX_HEADER_BYTES = 64 << 20
 _KEY = "brisknet"
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
 def write_state(path: str | os.PathLike[str], state: State) -> None:
@@ -54,6 +57,18 @@ def read_state(path: Path) -> State:
     except SafetensorError as error:
         raise InputError(f"{path} is cut off or damaged: {error}.") from error
     return json.loads(text, object_hook=lambda value: _restored(value, tensors))
+
+
+@contextmanager
+def refusing_damage(name: object) -> Iterator[None]:
+    """Turn whatever a damaged state raises, as it is put together, into a refusal."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        reason = f"it lacks or does not know {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{name} is damaged: {str(reason).rstrip('.')}.") from error
 
 
 def _check_header(path: Path) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from brisknet.errors import InputError
 from brisknet.features import Encoded, Encoder, State, encoder_from_state
 from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import TARGETS, UNKNOWN, Classes, Numbers, Target
-from brisknet.model.file import read_state, write_state
+from brisknet.model.file import read_state, refusing_damage, write_state
 from brisknet.model.metrics import Evaluation
 from brisknet.model.pooling import Pooled, score_batches
 from brisknet.scores import counted
@@ -25,7 +25,7 @@ from brisknet.training.history import History
 
 Remark = Callable[[str], None]
 # Rows are encoded this many inputs at a time, but never so few as not to repay packing a network.
-_CHUNK_VALUES, _FEWEST_CHUNK_ROWS = 1 << 23, 1024
+_CHUNK_VALUES, _FEWEST_CHUNK_ROWS = 1 << 22, 1024
 
 
 def warn(sentence: str) -> None:
@@ -170,17 +170,29 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the one file that `brisknet.load` needs. A failure leaves any old file whole."""
-        write_state(
-            path,
-            {
-                "encoder": {"kind": self.encoder.kind, "state": self.encoder.state()},
-                "target": {"kind": self.target.kind, "state": self.target.state()},
-                "networks": [_network_state(network) for network in self.networks],
-                "settings": self.settings,
-                "histories": [asdict(history) for history in self.histories],
-                "extras": self.extras,
-                "summary": self.summary,
-            },
+        write_state(path, self.state())
+
+    def state(self) -> State:
+        return {
+            "encoder": {"kind": self.encoder.kind, "state": self.encoder.state()},
+            "target": {"kind": self.target.kind, "state": self.target.state()},
+            "networks": [_network_state(network) for network in self.networks],
+            "settings": self.settings,
+            "histories": [asdict(history) for history in self.histories],
+            "extras": self.extras,
+            "summary": self.summary,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            encoder_from_state(state["encoder"]["kind"], state["encoder"]["state"]),
+            TARGETS[state["target"]["kind"]].from_state(state["target"]["state"]),
+            [_network(**network) for network in state["networks"]],
+            dict(state["settings"]),
+            [_history(**history) for history in state["histories"]],
+            dict(state["extras"]),
+            dict(state["summary"]),
         )
 
     def __repr__(self) -> str:
@@ -204,23 +216,8 @@ class Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Nothing in the file is run as code."""
-    try:
-        state = read_state(Path(path).expanduser())
-        model = Model(
-            encoder_from_state(state["encoder"]["kind"], state["encoder"]["state"]),
-            TARGETS[state["target"]["kind"]].from_state(state["target"]["state"]),
-            [_network(**network) for network in state["networks"]],
-            dict(state["settings"]),
-            [_history(**history) for history in state["histories"]],
-            dict(state["extras"]),
-            dict(state["summary"]),
-        )
-    except InputError:
-        raise
-    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
-        reason = f"it lacks or does not know {e}" if isinstance(e, KeyError) else e
-        raise InputError(f"{path} is damaged: {str(reason).rstrip('.')}.") from e
-    return model
+    with refusing_damage(path):
+        return Model.from_state(read_state(Path(path).expanduser()))
 
 
 def _network_state(network: Network) -> State:
