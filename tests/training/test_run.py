@@ -75,6 +75,15 @@ def test_a_stopping_rule_fires_at_the_first_epoch_that_meets_it(
     assert history.curves[curve][-1] < threshold <= min(history.curves[curve][:-1])
 
 
+@pytest.mark.parametrize(
+    ("source", "rows"),
+    [(InThreeChunks(), slice(None)), (InMemory(blobs(), subset=np.arange(99)), slice(99))],
+)
+def test_the_training_error_counts_every_training_row_and_no_other(source, rows):
+    run = new_run(source, stop_error=0.0)
+    assert run.finish().curves["training_error"][-1] == error_of(run, blobs()[rows])
+
+
 @pytest.mark.parametrize("batch", [32, 300])
 @pytest.mark.parametrize("calls", [1, 4, 5, 13, 19])
 def test_a_resumed_run_ends_with_the_same_bits(calls, batch, monkeypatch):

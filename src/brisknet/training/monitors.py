@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brisknet.engine import Examples, Network
+from brisknet.engine import Examples, Network, Rows
 from brisknet.training.loop import Epoch, Learner, Monitor, divergence
+from brisknet.training.sources import Source
 
 # From a network's outputs for some examples to the error that a user would quote.
 ErrorMeasure = Callable[[np.ndarray, Examples], float]
@@ -21,12 +22,24 @@ def usual_error(outputs: np.ndarray, examples: Examples) -> float:
     return float(np.mean(guesses != examples.targets))
 
 
-def measure(name: str, learner: Learner, examples: Examples, error: ErrorMeasure) -> Monitor:
-    """Record NAME_loss and NAME_error."""
+def measure_validation(learner: Learner, examples: Examples, error: ErrorMeasure) -> Monitor:
+    def monitor(epoch: Epoch) -> None:
+        outputs, epoch.measures["validation_loss"] = learner.assess(examples)
+        epoch.measures["validation_error"] = error(outputs, examples)
+
+    return monitor
+
+
+def measure_training(learner: Learner, source: Source, error: ErrorMeasure) -> Monitor:
+    """Record training_error: that of the weights as they are now, on one epoch's rows."""
 
     def monitor(epoch: Epoch) -> None:
-        outputs, epoch.measures[f"{name}_loss"] = learner.assess(examples)
-        epoch.measures[f"{name}_error"] = error(outputs, examples)
+        outputs, targets = [], []
+        for examples, order in source.chunks(0):
+            outputs.append(learner.assess(examples)[0][order])
+            targets.append(examples.targets[order])
+        answers = Examples(Rows(np.empty((len(source), 0))), np.concatenate(targets))
+        epoch.measures["training_error"] = error(np.concatenate(outputs), answers)
 
     return monitor
 

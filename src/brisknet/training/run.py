@@ -47,10 +47,9 @@ class Run:
             classes = network.sizes[-1]
             self._monitors.append(after.stop_if_hopeless(classes, self._losses))
         if validation:
-            self._monitors.append(after.measure("validation", self.learner, validation, error))
+            self._monitors.append(after.measure_validation(self.learner, validation, error))
         elif settings.stop_error is not None:
-            examples = next(source.chunks(0)).examples
-            self._monitors.append(after.measure("training", self.learner, examples, error))
+            self._monitors.append(after.measure_training(self.learner, source, error))
         if validation or settings.patience:
             name = f"validation_{judge}" if validation else "loss"
             self._best = after.KeepBest(self.learner, name, settings.patience)
