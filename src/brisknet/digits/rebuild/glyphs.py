@@ -64,7 +64,10 @@ def _follow(shape: str, random: np.random.Generator) -> np.ndarray:
     corners, basis, strokes = _parsed(shape)
     shifts = random.normal(0, 0.2, (strokes.max() + 1, 2))[strokes]
     points = basis @ (corners + random.normal(0, random.uniform(0.15, 0.45), corners.shape))
-    points = (points + shifts) / (13, 9)
+    points = (points + shifts) / 9
+    # Writers differ most in proportion: a tiny loop on a long stem, a long bar, a low waist.
+    points += random.normal(0, 0.28, 2) * points * (1 - points)
+    points[:, 0] *= (1 + random.normal(0, 0.3) * (points[:, 1] - 0.5)) / 1.4
     return np.column_stack([points, np.zeros(len(points))])
 
 

@@ -1,17 +1,17 @@
 """Training cells: lines are written, then cut as the reader cuts them, and each span is labelled.
 
-So "not a digit" is learnt from the very fragments and pairs that the reader will meet, and a digit
-is learnt with the stubs that its neighbours leave on it.
+So the network learns to refuse the very fragments and pairs that the reader will offer it, and
+learns each digit with the stubs that its neighbours leave on it.
 """
 
 import numpy as np
-from numba import njit
 from scipy import ndimage
 
-from brisknet.digits.cuts import HEIGHT, Spans, cut, ink_left_of, uncut
+from brisknet.digits.cuts import HEIGHT, Spans, cut, ink_left_of, whole_cell
 from brisknet.digits.rebuild import glyphs
+from brisknet.engine.compiler import array, entry
 
-NOT_A_DIGIT = 10
+NOT_A_DIGIT, BADLY_CUT = 10, 11
 _ROWS = 2 * HEIGHT
 _UNSURE = -1
 _MARKS = np.repeat(np.arange(11), [4, 4, 3, 3, 3, 3, 3, 3, 3, 3, 2])  # As often as each is written.
@@ -34,7 +34,8 @@ class Writer:
         filled = 0
         while filled < count:
             # Cutting a line is slow, and a line gives far more fragments than digits.
-            new, found = self._from_line() if self.random.random() < 0.045 else self._lone()
+            make = self._from_line if (draw := self.random.random()) < 0.045 else self._lone
+            new, found = self._smudge() if draw > 0.975 else make()
             end = min(filled + len(new), count)
             cells[filled:end], labels[filled:end] = new[: end - filled], found[: end - filled]
             filled = end
@@ -42,24 +43,41 @@ class Writer:
 
     def _lone(self) -> tuple[np.ndarray, np.ndarray]:
         layers, digits = self.line(1)
-        return uncut(self._worn(layers[0])).cells(), digits
+        return whole_cell(self._worn(layers[0])), digits
+
+    def _smudge(self) -> tuple[np.ndarray, np.ndarray]:
+        """A blot, a shadow, speckle or the grain of wood."""
+        random = self.random
+        clouds = ndimage.gaussian_filter(self._patch(_ROWS), random.uniform(0.5, 9, 2))
+        y, x = np.ogrid[-1 : 1 : _ROWS * 1j, -1 : 1 : _ROWS * 1j]
+        width, height = random.uniform(0.35, 0.7, 2)
+        mound = 1 - (x / width) ** 2 - ((y + random.normal(0, 0.3) * x) / height) ** 2
+        heights = mound + clouds / clouds.std() * random.uniform(0.1, 1.5) * (mound > -0.5)
+        strip = np.clip(heights * random.uniform(1, 6), 0, 1).astype(np.float32)
+        return whole_cell(strip), np.array([NOT_A_DIGIT])
+
+    def _patch(self, columns: int) -> np.ndarray:
+        y, x = self.random.integers(np.subtract(self._grain.shape, (_ROWS, columns)))
+        return self._grain[y : y + _ROWS, x : x + columns]
 
     def _from_line(self) -> tuple[np.ndarray, np.ndarray]:
         layers, digits = self.line(6)
         spans = cut(self._worn(layers.max(axis=0)))
         labels = _label(spans, layers, digits)
-        whole = ~spans.severs[spans.ends].any(axis=1)
-        chance = np.where(whole, 0.6, np.where(labels == NOT_A_DIGIT, 0.13, 0.5))
+        labels[(labels == NOT_A_DIGIT) & ~spans.is_whole] = BADLY_CUT
+        chance = np.where(spans.is_whole, 0.55, np.where(labels == BADLY_CUT, 0.05, 0.3))
         kept = (labels != _UNSURE) & (self.random.random(len(labels)) < chance)
         return spans.cells(kept), labels[kept]
 
     def line(self, length: int) -> tuple[np.ndarray, np.ndarray]:
         """A strip in one hand, as a layer for each mark, and what each mark is."""
         random = self.random
-        pen = np.exp(random.uniform(np.log(1.8), np.log(7.0)))
+        pen = np.exp(random.uniform(np.log(1.8), np.log(8.0)))
         slant = random.normal(0.06, 0.16)
         spacing = random.uniform(-0.08, 0.1) if random.random() < 0.6 else 0.25
         digits = _MARKS[random.integers(len(_MARKS), size=length)]
+        if length > 1 and random.random() < 0.2:  # Sums of money end in runs of zeros.
+            digits[random.integers(1, 4) :] = 0
         layers = np.zeros((length, _ROWS, length * 2 * HEIGHT + HEIGHT), np.float32)
         edge = np.full(_ROWS, -np.inf)  # How far right each row's ink reaches.
         start = right = HEIGHT / 3
@@ -76,10 +94,14 @@ class Writer:
             points[:, 2] = np.maximum(points[:, 2] + width / 2, 0.8)
             if random.random() < 0.1:
                 points = self._broken(points)
-            _trace(points, layer)
+            if random.random() < 0.03:
+                points = np.vstack([points, self._retraced(points)])
+            if random.random() < 0.05:
+                points = np.vstack([points, self._speck(points)])
             if digit == 0 and length > 1 and random.random() < 0.25:
-                _trace(self._ligature(points), layer)
-            np.maximum.at(edge, points[:, 1].astype(int), points[:, 0])
+                _trace[np.float32](self._ligature(points).astype(np.float32), layer)
+            _trace[np.float32](points.astype(np.float32, "C"), layer)
+            np.maximum.at(edge, points[:, 1].astype(int).clip(0, _ROWS - 1), points[:, 0])
             right = points[:, 0].max()
         return np.ascontiguousarray(layers[:, :, : int(right + 0.5 * HEIGHT)]), digits
 
@@ -91,7 +113,7 @@ class Writer:
             return glyphs.drawn(digit, self.random), pen
         index = self._by_digit[digit][self.random.integers(len(self._by_digit[digit]))]
         if pen > 4:
-            return glyphs.solid(self.pictures[index]), 2.8
+            return glyphs.solid(self.pictures[index]), max(2.8, pen - 3)
         if index not in self._ridges:
             self._ridges[index] = glyphs.traced(self.pictures[index])
         return self._ridges[index], pen
@@ -101,6 +123,14 @@ class Writer:
         offsets = points[:, :2] - points[self.random.integers(len(points)), :2]
         kept = np.hypot(*offsets.T) > self.random.uniform(2, 4.5)
         return points[kept] if kept.any() else points
+
+    def _retraced(self, points: np.ndarray) -> np.ndarray:
+        """A second pass of the pen, which never quite follows the first."""
+        phases = points[:, 1::-1] / 12 + self.random.uniform(0, 2 * np.pi, 2)
+        return points + np.pad(2.5 * np.sin(phases), ((0, 0), (0, 1)))
+
+    def _speck(self, points: np.ndarray) -> np.ndarray:
+        return points[self.random.integers(len(points))] + self.random.uniform(-1, 1, 3) * (7, 7, 0)
 
     def _ligature(self, points: np.ndarray) -> np.ndarray:
         """The stroke that runs on from the top of a zero to the next digit."""
@@ -120,8 +150,7 @@ class Writer:
             strip = ndimage.gaussian_filter(strip, random.uniform(0.6, 1.8))
             strip = np.clip(1.6 * strip / strip.max() - 0.35, 0, 1)
         if random.random() < 0.5:
-            y, x = random.integers(400), random.integers(1400)
-            grain = self._grain[y : y + _ROWS, x : x + strip.shape[1]]
+            grain = self._patch(strip.shape[1])
             strip = strip * np.clip(0.9 + random.uniform(0.05, 0.3) * grain, 0, 1)
         return strip.astype(np.float32)
 
@@ -143,7 +172,7 @@ def _label(spans: Spans, layers: np.ndarray, digits: np.ndarray) -> np.ndarray:
     return labels
 
 
-@njit(cache=True)
+@entry(lambda real: (array(real, 2), array(real, 2, writable=True)))
 def _trace(points: np.ndarray, layer: np.ndarray) -> None:
     """Put a smooth-edged dot on `layer` at each x, y and radius."""
     rows, columns = layer.shape

@@ -1,0 +1,119 @@
+"""Telling ink from paper, as connected marks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from brisknet.digits.cuts import pen_width
+from brisknet.digits.filters import pooled, spread
+from brisknet.digits.paper import Sheet
+from brisknet.digits.rules import without_rules
+from brisknet.errors import InputError
+
+MAX_MARKS = 10_000
+_FAINTEST = 14  # Of 255: writing is at least this much darker than its paper.
+_NEIGHBOURS = np.ones((3, 3), bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """Connected ink."""
+
+    left: int
+    top: int
+    ink: np.ndarray  # From 0 to 1, over the mark's box.
+    contrast: float  # With the paper, from 0 to 1.
+    is_outlying: bool  # Whether it is at the picture's edge, or on a dark ground like a table.
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.left, self.top, self.left + self.ink.shape[1], self.top + self.ink.shape[0]
+
+    @cached_property
+    def mass(self) -> float:
+        return float(self.ink.sum())
+
+    @cached_property
+    def pen(self) -> float:
+        return pen_width(np.pad(self.ink, 1))
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """A hundred or so of its pixels, the outermost among them, as x + iy."""
+        y, x = np.nonzero(self.ink)
+        picks = np.r_[0 : len(x) : len(x) // 100 + 1, -1, x.argmin(), x.argmax()]
+        return x[picks] + 1j * y[picks] + complex(self.left + 0.5, self.top + 0.5)
+
+    def turned(self) -> "Mark":
+        """The mark after a quarter turn of the page, anticlockwise about its top left corner."""
+        return replace(self, left=self.top, top=-self.box[2], ink=np.rot90(self.ink))
+
+
+def find_marks(sheet: Sheet, is_ruled: bool = False) -> list[Mark]:
+    """The marks that are dark enough to be writing. See `without_rules` for `is_ruled`."""
+    dark = sheet.darkness
+    sample = dark.ravel()[:: dark.size // 20_000 * 2 + 1]
+    low, paper = np.percentile(sample, [12, 45])
+    grain = (paper - low) / 1.05 + 0.5  # Its standard deviation, from the side that ink spares.
+    dark = without_rules(np.maximum(dark, np.uint8(paper)) - np.uint8(paper), is_ruled)
+    faintest = max(_FAINTEST, 6 * grain)
+    level = _ink_level(dark, faintest)
+    if not level:
+        return []
+
+    # A stroke ends where it has lost most of its own darkness, so that a fading pen is followed.
+    reach = max(min(max(dark.shape) // 100, 6), 4)
+    peak = np.maximum(spread(dark, np.maximum, reach, reach), np.uint8(0.55 * level))
+    inked = (dark > peak // 2 - peak // 8) & (dark > 2.5 * grain)
+    labels, _ = ndimage.label(inked, _NEIGHBOURS)
+    hearts = np.bincount(labels[inked & (dark >= max(0.42 * level, 0.7 * faintest))])
+    boxes = ndimage.find_objects(labels)
+    chosen = {label: boxes[label - 1] for label in np.flatnonzero(hearts > 2)}
+    if len(chosen) > MAX_MARKS or sum(dark[box].size for box in chosen.values()) > 25 * dark.size:
+        raise InputError(
+            f"The picture is too busy to read: the limit is {MAX_MARKS:,} separate marks, and "
+            "fewer if they are long. Crop it to the writing."
+        )
+    marks = []
+    for label, box in chosen.items():
+        wider = tuple(slice(max(side.start - 2, 0), side.stop + 2) for side in box)
+        if _stands_clear(labels[wider] == label, sheet.grey[wider], sheet.paper[wider]):
+            marks.append(_mark(box, labels[box] == label, dark, peak, sheet))
+    return marks
+
+
+def _stands_clear(own: np.ndarray, grey: np.ndarray, paper: np.ndarray) -> bool:
+    """Whether a mark has paper all round it, unlike the tip of a shadow or of a table's edge."""
+    needed = grey[own].min() + 0.3 * (paper - grey)[own].max()
+    if paper.min() > needed:
+        return True
+    return (paper[spread(own, np.maximum, 2, 2) & ~own] <= needed).mean() < 0.08
+
+
+def _mark(
+    box: tuple[slice, slice], own: np.ndarray, dark: np.ndarray, peak: np.ndarray, sheet: Sheet
+) -> Mark:
+    rows, columns = box
+    own = dark[box] * own
+    ink = np.clip((own / peak[box] - 0.3) / 0.45, 0, 1, dtype=np.float32)
+    margins = rows.start, columns.start, len(dark) - rows.stop, len(dark.T) - columns.stop
+    is_outlying = min(margins) <= min(dark.shape) // 40 or sheet.paper[box].mean() < sheet.dim
+    return Mark(columns.start, rows.start, ink, int(own.max()) / 255, bool(is_outlying))
+
+
+def _ink_level(dark: np.ndarray, faintest: float) -> float:
+    """The darkness at the heart of a typical stroke, or 0 if there is none."""
+    small = pooled(dark, max(max(dark.shape) // 400, 1))
+    labels, count = ndimage.label(small > max(faintest, 0.2 * small.max()), _NEIGHBOURS)
+    if not count:
+        return 0
+    weights = np.ones(count + 1)
+    # What runs out of the picture is seldom writing: a finger, a pen, the edge of the sheet.
+    weights[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = 0.05
+    ridge = (labels > 0) & (small >= 0.85 * spread(small, np.maximum, 2, 2))
+    values = small[ridge].astype(float)
+    return np.quantile(
+        values, 0.6, weights=weights[labels[ridge]] * values**2, method="inverted_cdf"
+    )
