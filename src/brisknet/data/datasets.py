@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -117,6 +117,12 @@ class Dataset:
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def has_columns(data: object) -> bool:
+    """Whether data is a table, a DataFrame, a dict or a list of dicts, and not a bare array."""
+    first = data[0] if isinstance(data, list) and data else data
+    return isinstance(first, Mapping) or hasattr(data, "columns")
 
 
 def open_dataset(

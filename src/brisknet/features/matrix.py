@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from brisknet.data import Pictures
+from brisknet.data.datasets import has_columns
 from brisknet.engine import Rows
 from brisknet.errors import InputError
 from brisknet.features import Encoded, State
@@ -47,8 +48,7 @@ class MatrixEncoder:
                 "This model was trained on plain numbers, so the scale that it needs for the "
                 f"pixels of {data.source} is unknown. Pass them as an array, scaled as in training."
             )
-        is_records = isinstance(data, list) and data and isinstance(data[0], Mapping)
-        if is_records or isinstance(data, Mapping) or hasattr(data, "columns"):
+        if has_columns(data):
             return self._from_table(data)
         if not hasattr(data, "tocsr"):
             try:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from brisknet.data import Pictures
+from brisknet.data.datasets import has_columns
 from brisknet.data.pictures import FULL_SCALES, describe_shape, typed_labels
 from brisknet.engine import Rows
 from brisknet.errors import InputError
@@ -89,8 +90,7 @@ class PixelEncoder:
     def _pictures(self, data: Any) -> Pictures:
         if isinstance(data, Pictures):
             return data
-        is_records = isinstance(data, list) and data and isinstance(data[0], Mapping)
-        if is_records or isinstance(data, Mapping) or hasattr(data, "columns"):
+        if has_columns(data):
             from brisknet.data.picture_tables import as_pictures
             from brisknet.data.tables import as_table
 
