@@ -38,9 +38,10 @@ CANDIDATES = {
 }
 
 # A run's work is its weights times the samples that it trains on. This is 112 epochs of MNIST.
-_WORK = 3.6e12
-_TRIAL_WORK = 5e10
-_FEWEST_EPOCHS, _MOST_EPOCHS, _MOST_TRIAL_EPOCHS = 10, 500, 100
+_WORK = 4.66e12
+_TRIAL_WORK = 9.2e10
+_WEIGHTS_PER_PIXEL = 200  # Distorting a pixel takes as long as training this many weights.
+_FEWEST_EPOCHS, _MOST_EPOCHS = 10, 500
 _USUAL_STEPS = 8_000
 _MOST_FIRST_WEIGHTS = 8_000_000
 _FEWEST_TO_JUDGE, _MOST_TO_JUDGE, _MOST_TRIAL_ROWS = 12, 10_000, 6_000
@@ -60,9 +61,11 @@ def best_settings(
     usual = max(32, min(512, _MOST_FIRST_WEIGHTS // encoder.width)), 256
     hidden = job.start.networks[0].sizes[1:-1] if job.start else job.settings.get("hidden", usual)
     settings = replace(default, hidden=hidden)
-    epochs = job.settings.get("epochs") or _afforded(_WORK, examples, settings, _MOST_EPOCHS)
+    epochs = job.settings.get("epochs") or _afforded(_WORK, examples, settings)
     settings = _paced(settings, examples, epochs, job.settings.get("batch"))
-    if job.start:
+    if not settings.optimizer.startswith("adam"):
+        settings = replace(settings, rate=default.rate)
+    elif job.start:
         settings = replace(settings, rate=settings.rate / 4)
     settings = replace(settings, **job.settings)
     if "distortions" in job.settings:
@@ -71,9 +74,10 @@ def best_settings(
     return replace(settings, distortions=trials.winner(examples, settings)), _TRIALS_SHARE
 
 
-def _afforded(work: float, examples: Examples, settings: Settings, most_epochs: int) -> int:
-    weights = sum(map(math.prod, pairwise((examples.rows.shape[1], *settings.hidden, 10))))
-    return max(_FEWEST_EPOCHS, min(most_epochs, int(work / (weights * len(examples)))))
+def _afforded(work: float, examples: Examples, settings: Settings) -> int:
+    sizes = examples.rows.shape[1], *settings.hidden, 10  # The outputs hardly count.
+    weights = sum(map(math.prod, pairwise(sizes))) + _WEIGHTS_PER_PIXEL * sizes[0]
+    return max(_FEWEST_EPOCHS, min(_MOST_EPOCHS, int(work / (weights * len(examples)))))
 
 
 def _paced(settings: Settings, examples: Examples, epochs: int, batch: int | None) -> Settings:
@@ -85,7 +89,7 @@ def _paced(settings: Settings, examples: Examples, epochs: int, batch: int | Non
     ink = float(np.abs(sample.values * sample.scale + sample.offset).sum(axis=1).mean())
     rate = 0.005 * math.sqrt(min(batch, 512) / 512) * (100 / max(ink, 10)) ** (2 / 3)
     rate *= math.sqrt(min(max(_USUAL_STEPS * batch / samples, 1), 9))  # Few steps must be long.
-    rate = float(f"{rate:.2g}") if settings.optimizer.startswith("adam") else settings.rate
+    rate = float(f"{rate:.2g}")
     return replace(settings, epochs=epochs, batch=batch, rate=rate, beta2=0.99, decay=0.1)
 
 
@@ -135,7 +139,7 @@ class _Trials:
             threads=1,
         )
         # A short run has no time to learn from strong distortions, and its trials must show that.
-        epochs = min(_afforded(_TRIAL_WORK, training, small, _MOST_TRIAL_EPOCHS), final.epochs)
+        epochs = min(_afforded(_TRIAL_WORK, training, small), final.epochs)
         small = _paced(small, training, epochs, None)
         runs = [
             self._run(training, replace(small, distortions=each)) for each in CANDIDATES.values()

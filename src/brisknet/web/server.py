@@ -11,7 +11,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class _QuietHandler(WSGIRequestHandler):
-    def log_request(self, *_: object) -> None:  # type: ignore[override]
+    def log_request(self, *_: object) -> None:
         """Each stroke makes dozens of requests."""
 
 
