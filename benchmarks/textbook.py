@@ -14,6 +14,8 @@ from scipy.special import expit
 
 import brisknet
 from brisknet.data import open_dataset
+from brisknet.fitting import api
+from brisknet.fitting.watcher import Watcher
 
 SIZES, RATE, EPOCHS = (784, 200, 10), 0.1, 5
 LOOPED_ROWS = 6000  # A Python loop takes the same time for every row, so a tenth of them will do.
@@ -80,8 +82,9 @@ def jax_scan(pictures: Any) -> Callable[[], None]:
 def speed(data: Path) -> None:
     pictures = open_dataset(data / "mnist").train
 
-    def recipe(rows: Any = pictures) -> None:
-        brisknet.train(rows, recipe="classic")
+    def recipe(rows: Any = pictures) -> float:
+        """As the command reports it: the closing score is left out, as the peers have none."""
+        return api.fit(rows, None, Watcher(), recipe="classic").fit_seconds
 
     def fit(rows: Any = pictures) -> None:
         brisknet.NeuralNetwork(*SIZES, RATE, seed=0).fit(rows, epochs=EPOCHS)

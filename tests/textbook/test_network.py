@@ -157,6 +157,7 @@ def test_weight_files_keep_every_bit(net, tmp_path, ending):
         "\ufeff1.5,2\r\n3,4\r\n\r\n",
         "# who\n1.5\t2\n3\t4",
         "1,5;2\n3;4",
+        '"1.5","2"\n"3","4"',
         "[[1.5, 2], [3, 4]]",
         "[[1.5 2. ]\n [3.  4. ]]",
         "1.5\n2\n3\n4\n",

@@ -44,15 +44,18 @@ class Units(NamedTuple):
 @inline
 def dot(left: Pointer, right: Pointer, count: int) -> float:
     lanes = lanes_of(left)
-    whole = count - count % (2 * lanes)
-    even = odd = load_first(left, 0, left)  # Two sums, so that neither waits for the other.
-    for at in range(0, whole, 2 * lanes):
-        even = fma(load(left + at), load(right + at), even)
-        odd = fma(load(left + at + lanes), load(right + at + lanes), odd)
+    whole = count - count % (4 * lanes)
+    a = b = c = d = load_first(left, 0, left)  # Four sums, so that none waits for another.
+    for at in range(0, whole, 4 * lanes):
+        x, y = left + at, right + at
+        a = fma(load(x), load(y), a)
+        b = fma(load(x + lanes), load(y + lanes), b)
+        c = fma(load(x + 2 * lanes), load(y + 2 * lanes), c)
+        d = fma(load(x + 3 * lanes), load(y + 3 * lanes), d)
     for at in range(whole, count, lanes):
         rest = count - at
-        even = fma(load_first(left + at, rest, left), load_first(right + at, rest, left), even)
-    return lane_sum(even + odd)
+        a = fma(load_first(left + at, rest, left), load_first(right + at, rest, left), a)
+    return lane_sum((a + b) + (c + d))
 
 
 @inline

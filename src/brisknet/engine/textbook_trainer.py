@@ -1,6 +1,5 @@
 """The textbook's rule behind the interface of `Trainer`, so that the one epoch loop can run it."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,12 +7,14 @@ import numpy as np
 from brisknet.engine.cpu import VECTOR_BYTES
 from brisknet.engine.examples import Examples, Rows
 from brisknet.engine.network import Network
+from brisknet.engine.packed import aligned_zeros
 from brisknet.engine.textbook_blocks import MOST_ROWS, STRIP, Lesson, learn_rows
 from brisknet.errors import InputError
 
 OFF, ON = 0.01, 0.99  # The targets for a class: a sigmoid never reaches 0 or 1.
 _WORK_PER_CALL = 600_000_000  # weights times rows: few enough that Ctrl-C need not wait
 _MOST_ROWS_PER_CALL = 8192
+_FEWEST_TO_SKIP = 32  # inputs, for skipping blanks to be worth the search
 
 
 def has_textbook_shape(network: Network) -> bool:
@@ -117,8 +118,10 @@ def _copy(sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> None:
 
 def _background(row: np.ndarray) -> float:
     """The value that fills much of a row, such as the 0.01 of scaled pixels, or else zero."""
+    if len(row) < _FEWEST_TO_SKIP:
+        return 0.0
     values, counts = np.unique(row, return_counts=True)
-    return float(values[counts.argmax()]) if counts.max() > 8 + len(row) // 4 else 0.0
+    return float(values[counts.argmax()]) if counts.max() > len(row) // 4 else 0.0
 
 
 def _empty_lesson(network: Network) -> Lesson:
@@ -145,10 +148,3 @@ def _empty_lesson(network: Network) -> Lesson:
 
 def _rounded_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Zeros that start on a cache line."""
-    block = np.zeros(math.prod(shape) + 64, dtype)
-    start = -block.ctypes.data % 64 // dtype.itemsize
-    return block[start : start + math.prod(shape)].reshape(shape)

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brisknet.engine import Network, Rows
+from brisknet.engine.packed import aligned_zeros
 from brisknet.engine.textbook import query_row, train_row
-from brisknet.engine.textbook_trainer import OFF, ON, aligned_zeros
+from brisknet.engine.textbook_trainer import OFF, ON
 from brisknet.errors import InputError
 from brisknet.files import replacing
 from brisknet.textbook import checks
@@ -25,13 +26,13 @@ class Layers:
     """Two plain matrices, which the kernels read and change where they lie."""
 
     def __init__(self, network: Network, rate: float) -> None:
-        self._wih, self._who = (_aligned(weights.T, network.dtype) for weights in network.weights)
+        self._settle(*(weights.T for weights in network.weights))
         self.lr = rate
 
     def train(self, inputs_list: ArrayLike, targets_list: ArrayLike) -> None:
         """Take one step towards giving these targets for these inputs."""
-        dtype = self._wih.dtype
-        inputs = checks.vector(inputs_list, self.inodes, "inputs", dtype)
+        inputs, dtype = self._inputs, self._inputs.dtype
+        inputs[:] = checks.vector(inputs_list, self.inodes, "inputs", dtype)
         targets = checks.vector(targets_list, self.onodes, "targets", dtype)
         if not train_row[dtype](self._wih, self._who, self._units(), inputs, targets, self._lr):
             checks.finite(inputs, "inputs")
@@ -152,8 +153,13 @@ class Layers:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        # They may have arrived in read-only memory, as joblib's workers get them.
-        self._wih, self._who = (_aligned(old, old.dtype) for old in (self._wih, self._who))
+        self._settle(self._wih, self._who)  # joblib's workers get them in read-only memory.
+
+    def _settle(self, wih: np.ndarray, who: np.ndarray) -> None:
+        """Copy the weights, and make room for a row, where vectors straddle no cache line."""
+        self._wih, self._who, self._inputs = (
+            _aligned(old, wih.dtype) for old in (wih, who, wih[0])
+        )
 
     def _held(self, weights: ArrayLike, name: str) -> np.ndarray:
         """The array itself if the kernels can use it, as in the book, and otherwise a copy."""

@@ -8,7 +8,7 @@ import numpy as np
 from brisknet.data.npz import read_npy
 from brisknet.errors import InputError
 
-_PUNCTUATION = str.maketrans("[],;", "    ")
+_PUNCTUATION = str.maketrans('[,;"', "    ")
 
 
 def write_matrix(path: Path, matrix: np.ndarray) -> None:
