@@ -96,7 +96,7 @@ class Dataset:
 
     def streams(self, part: Part) -> bool:
         """Whether a part is a table too large to read whole."""
-        if part.form != "table" or not tables.is_large(part.location):
+        if part.form != "table" or not tables.is_large(part.location, self.options):
             return False
         start = tables.read_table(part.location, self.options, rows=_PEEK_ROWS)
         return not isinstance(_in_form(start, self.form), Pictures)
