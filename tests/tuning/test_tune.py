@@ -45,7 +45,7 @@ def test_a_search_starts_from_the_recipe_prunes_and_improves(waves):
     first, recipe = tuning.trials[0], brisknet.train(waves, **options)
     assert (first.settings, first.score.summary) == ({}, recipe.summary)
     assert {trial.state for trial in tuning.trials} == {"finished", "pruned"}
-    assert set(tuning.varied) == {"hidden", "rate", "decay", "dropout"}
+    assert set(tuning.varied) == {"hidden", "rate", "decay", "dropout", "bins"}
     scores = [row["rmse"] for row in tuning.ranking if row["state"] == "finished"]
     assert scores == sorted(scores)
     assert tuning.model.summary == tuning.best.score.summary
@@ -194,7 +194,7 @@ def test_another_file_is_not_taken_for_a_study(content, waves):
         ("--trials 0", 2, "--trials"),
         ("--seconds inf", 1, "seconds must be"),
         ("--study waves.csv", 1, "is an input"),
-        ("--rate 0.1 --decay 0 --dropout 0", 1, "use train"),
+        ("--rate 0.1 --decay 0 --dropout 0 --bins 0", 1, "use train"),
     ],
 )
 def test_bad_requests(more, status, message, waves, capsys):

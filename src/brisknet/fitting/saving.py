@@ -1,10 +1,10 @@
 """Where a run's model and checkpoints go, and what a checkpoint needs in order to resume."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from isal.isal_zlib import crc32
@@ -89,12 +89,3 @@ def _numbered(stem: str) -> Iterator[Path]:
     yield Path(stem + SUFFIX)
     for number in itertools.count(2):
         yield Path(f"{stem}-{number}{SUFFIX}")
-
-
-@dataclass
-class Resumption:
-    data: Callable[[], Any]
-
-    @property
-    def fingerprint(self) -> int:
-        return fingerprint(self.data())

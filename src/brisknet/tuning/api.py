@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 USUAL_TRIALS = 30
 _MOST_WORK = 8  # for one trial, as a multiple of the recipe's
-_LONGEST_SHARE = 0.25  # of a time budget, for one trial
+_LONGEST_SHARE = 1 / 3  # of a time budget, for one trial
 
 
 def tune(data: Any, answers: Any = None, /, *, verbose: bool = False, **options: Any) -> Tuning:
@@ -169,7 +169,8 @@ class _Relay(Watcher):
     _told: set[str] = field(default_factory=set)
 
     def remark(self, sentence: str) -> None:
-        if self._is_news(sentence):
+        # How the file was read is told again under another name, once its rows are in memory.
+        if self._is_news(sentence.partition(" (")[2] if sentence.startswith("Read ") else sentence):
             self.watcher.remark(sentence)
 
     def guesses(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

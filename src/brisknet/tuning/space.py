@@ -10,7 +10,8 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 
 Point = dict[str, float]
 
-# In doublings, but for dropout, whose negative half stands for none.
+# In doublings, but for the last two. Half of dropout's range stands for none, and most of that of
+# bins for the recipe's own number.
 _RANGES = {
     "hidden": (-2.0, 2.0),
     "epochs": (-1.5, 2.0),
@@ -18,15 +19,16 @@ _RANGES = {
     "decay": (-3.0, 3.0),
     "l2": (-7.0, 5.0),
     "dropout": (-0.3, 0.3),
+    "bins": (-1.0, 2.0),
 }
 # Where to look from, if the recipe has none.
 _USUAL = {"decay": 0.02, "l2": 0.001}
 # What most often helps: for clean data, more of everything, and for noisy data, less.
 OPENINGS: list[Point] = [
-    {"hidden": 1, "epochs": 1, "rate": -0.5},
-    {"hidden": -1, "epochs": -0.5, "decay": 1.5},
-    {"epochs": 1.8},
-    {"hidden": 0.6, "epochs": 1, "rate": -0.5, "layers": 3},
+    {"hidden": 1, "epochs": 1, "rate": -0.7},
+    {"hidden": 1, "epochs": 1, "rate": -0.7, "bins": -1},
+    {"hidden": 0.6, "epochs": 1, "rate": -0.7, "decay": -0.7, "layers": 3},
+    {"hidden": -1, "rate": -1.5, "decay": 1.5},
 ]
 
 
@@ -49,6 +51,8 @@ class Space:
             unused |= {"l2", "dropout", "layers"}
         if not hidden:
             unused |= {"hidden", "dropout"}
+        if not self.centre["bins"]:
+            unused.add("bins")
         ranges: dict[str, BaseDistribution] = {
             name: FloatDistribution(*ends) for name, ends in _RANGES.items() if name not in unused
         }
@@ -75,6 +79,8 @@ class Space:
                 chosen[name] = float(f"{(centre[name] or _USUAL[name]) * 2 ** point[name]:.2g}")
         if "dropout" in point:
             chosen["dropout"] = round(max(point["dropout"], 0.0), 2)
+        if "bins" in point:
+            chosen["bins"] = round(centre["bins"] * (1 + min(point["bins"], 0)) ** 2)
         if centre["distortions"] and "distortions" not in self.fixed:
             chosen["distortions"] = tuple(centre["distortions"])  # They were costly to choose.
         return chosen
@@ -92,8 +98,8 @@ class Space:
 
 
 def _work(hidden: Any) -> float:
-    """Roughly an epoch's: the weights, with what sparse inputs and the outputs usually cost."""
-    return sum(map(math.prod, pairwise((200, *hidden, 16))))
+    """Roughly an epoch's: the weights, with as many inputs and outputs as are usual."""
+    return sum(map(math.prod, pairwise((400, *hidden, 16))))
 
 
 def _tidy(size: float) -> int:

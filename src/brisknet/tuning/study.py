@@ -11,7 +11,7 @@ from typing import Any, Literal
 from brisknet.data import Pictures
 from brisknet.errors import InputError
 from brisknet.files import replacing
-from brisknet.fitting.saving import Resumption
+from brisknet.fitting.saving import fingerprint
 from brisknet.tuning.attempt import Material, Score
 
 # A searched trial first runs a heat, at a fraction of the cost. It then awaits a verdict, and is
@@ -89,7 +89,7 @@ def identify(material: Material, sweep: Any) -> str:
     facts: list[Any] = [version("brisknet"), material.options, sweep]
     for split in filter(None, [material.train, material.held]):
         layout = split.shape if isinstance(split, Pictures) else (split.columns, split.options)
-        facts += [Resumption(lambda split=split: split).fingerprint, len(split), layout]  # type: ignore[misc]
+        facts += [fingerprint(split), len(split), layout]
     return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()
 
 
