@@ -1,4 +1,4 @@
-"""The code in the learners' pages runs, in order, as it is printed."""
+"""The code in the manual runs, in order, as it is printed."""
 
 import re
 import shlex
@@ -12,10 +12,20 @@ from brisknet.cli.app import run
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "textbook.md"])
-def test_page(page, tmp_path, monkeypatch):
+# The other pages' code needs files of the reader's own, or a download.
+@pytest.mark.parametrize(
+    ("page", "languages"),
+    [
+        ("tutorial.md", "python|sh"),
+        ("textbook.md", "python|sh"),
+        ("python.md", "python"),
+        ("model-file.md", "python"),
+        ("scikit-learn.md", "python"),
+    ],
+)
+def test_page(page, languages, tmp_path, monkeypatch):
     text = (DOCS / page).read_text("utf-8")
-    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    blocks = re.findall(rf"^```({languages})\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     assert blocks
     monkeypatch.chdir(tmp_path)
     pyplot.switch_backend("agg")

@@ -25,6 +25,12 @@ def test_the_classic_recipe_is_the_textbook_class(digits):
     np.testing.assert_array_equal(brisknet.NeuralNetwork.from_model(model).wih, net.wih)
 
 
+def test_a_loaded_network_keeps_the_scaling_that_it_was_trained_with(digits):
+    model = brisknet.train(digits, recipe="classic", hidden=20, scaling="standard")
+    net = brisknet.NeuralNetwork.from_model(model)
+    assert net.score("mnist-sample") == pytest.approx(model.evaluate("mnist-sample").accuracy)
+
+
 def test_softmax_descends_the_mean_squared_error_of_its_probabilities(digits):
     weights, biases = np.zeros((784, 10)), np.zeros(10)
     for rows in np.arange(300).reshape(-1, 50):

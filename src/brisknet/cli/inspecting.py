@@ -16,7 +16,7 @@ from brisknet.data.pictures import describe_shape
 from brisknet.errors import InputError
 from brisknet.files import replacing
 from brisknet.outputs import check_outputs
-from brisknet.scores import metric_value, score_sentence
+from brisknet.scores import counted, metric_value, score_sentence
 
 if TYPE_CHECKING:
     from brisknet.model import Model
@@ -118,11 +118,11 @@ def _pictures(split: Split, first: int, count: int) -> Pictures:
 def _say_split(name: str, split: Split, facts: Facts) -> None:
     if isinstance(split, Pictures):
         labels = ", with no labels" if split.labels is None else ""
-        say(f"{name}: {len(split):,} pictures of {describe_shape(split.shape)}{labels}")
+        say(f"{name}: {counted(len(split), 'picture')} of {describe_shape(split.shape)}{labels}")
         pixels = "from {min:g} to {max:g}, mean {mean:.4g}, deviation {deviation:.4g}, {blank:.0%}"
         say(f"  pixels {pixels.format(**facts['pixels'])} blank")
     else:
-        say(f"{name}: {len(split):,} rows of {len(split.columns):,} columns")
+        say(f"{name}: {counted(len(split), 'row')} of {counted(len(split.columns), 'column')}")
     if split.guesses:
         say("  " + ", ".join(f"{what}: {guess}" for what, guess in split.guesses.items()))
     if columns := facts.get("columns"):

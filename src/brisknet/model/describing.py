@@ -1,5 +1,6 @@
 """A model's layers, settings and history, as `inspect` and the report show them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from brisknet.data.pictures import describe_shape
 from brisknet.engine.textbook_trainer import has_textbook_shape
 from brisknet.model.model import Model
+from brisknet.scores import counted
 from brisknet.training.settings import Settings
 
 _ALWAYS_SHOWN = ("recipe", "optimizer", "rate", "schedule", "batch", "epochs", "start", "seed")
@@ -20,7 +22,7 @@ _RULES = {
 
 
 def layers(model: Model) -> list[dict[str, Any]]:
-    """Of the first network: any others in a bag have its shape."""
+    """Of the first network, if there are several."""
     network = model.networks[0]
     activations = [network.activation] * (len(network.weights) - 1) + [network.output]
     return [
@@ -37,10 +39,13 @@ def layers(model: Model) -> list[dict[str, Any]]:
 
 def outline(model: Model) -> str:
     """Such as "A 784-200-10 network with 158,800 parameters"."""
-    count, sizes = len(model.networks), "-".join(map(str, model.networks[0].sizes))
+    shapes = Counter("-".join(map(str, network.sizes)) for network in model.networks)
     total = sum(array.size for network in model.networks for array in network.parameters)
-    what = f"{count} networks of {sizes}" if count > 1 else f"A {sizes} network"
-    return f"{what}, with {total:,} parameters"
+    kinds = " and ".join(
+        f"{counted(count, 'network')} of {shape}" for shape, count in shapes.items()
+    )
+    what = kinds if model.networks[1:] else f"A {next(iter(shapes))} network"
+    return f"{what}, with {counted(total, 'parameter')}"
 
 
 def purpose(model: Model) -> str:
@@ -77,7 +82,7 @@ def ending(model: Model) -> str:
         return ""
     rule = _RULES.get(history.stopped_by or "", history.stopped_by)
     return (
-        f"Trained for {history.epochs:,} epoch{'s' * (history.epochs > 1)}"
+        f"Trained for {counted(history.epochs, 'epoch')}"
         + (f", and stopped by {rule}." if rule else ".")
         + (f" The weights are those of epoch {history.best_epoch}." if history.best_epoch else "")
     )

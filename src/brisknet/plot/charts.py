@@ -76,8 +76,8 @@ def confusion(counts: np.ndarray, labels: Sequence[object], ax: Axes | None = No
         ax.text(column, row, count, ha="center", va="center", fontsize=size, color=INK)
     names = [shortened(labels[index], 16) for index in shown]
     crowded = max(map(len, names)) * len(names) > 50
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    ax.set_xticks(range(len(names)), names, **(verbatim() | slant))
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(names)), names, **verbatim(), **(slant if crowded else {}))
     ax.set_yticks(range(len(names)), names, **verbatim())
     part = f" (the {len(shown)} most confused of {len(labels):,})" * (len(shown) < len(labels))
     return finish(ax, f"predicted{part}", "true", grid=None)

@@ -25,6 +25,9 @@ _PADDING = 16  # the most numbers in a vector
 class Layers:
     """Two plain matrices, which the kernels read and change where they lie."""
 
+    _wih: np.ndarray
+    _who: np.ndarray
+
     def __init__(self, network: Network, rate: float) -> None:
         self._settle(*(weights.T for weights in network.weights))
         self.lr = rate

@@ -9,6 +9,7 @@ from brisknet.data import Pictures, is_path, open_dataset
 from brisknet.data.pictures import describe_shape, flat_shape, looks_like_pictures, typed_labels
 from brisknet.engine import Rows
 from brisknet.errors import InputError
+from brisknet.features import Encoder
 from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import UNKNOWN, Classes
 from brisknet.textbook import checks
@@ -44,8 +45,13 @@ class Lessons:
         return indices
 
 
-def read_lessons(data: Any, answers: Any, inputs: int, *, scoring: bool = False) -> Lessons:
-    """Pictures are scaled as the book scales them. Other rows are taken as `train` takes them."""
+def read_lessons(
+    data: Any, answers: Any, inputs: int, encoder: Encoder | None, *, scoring: bool = False
+) -> Lessons:
+    """Pictures are scaled as `encoder` has scaled them before, or else as the book scales them.
+
+    Other rows are taken as `train` takes them.
+    """
     if is_path(data):
         dataset = open_dataset(data)
         data = dataset.scored if scoring else dataset.train
@@ -55,7 +61,7 @@ def read_lessons(data: Any, answers: Any, inputs: int, *, scoring: bool = False)
                 'as arrays, or use brisknet.train(..., recipe="classic").'
             )
     if isinstance(data, Pictures):
-        return _of_pictures(data, data.labels if answers is None else answers, inputs)
+        return _of_pictures(data, data.labels if answers is None else answers, inputs, encoder)
 
     values = checks.finite(checks.numbers(data, f"rows of {inputs} numbers"), "inputs")
     if not values.size or (values.ndim < 2 and inputs > 1):
@@ -67,7 +73,7 @@ def read_lessons(data: Any, answers: Any, inputs: int, *, scoring: bool = False)
         raise InputError(f"Expected rows of {inputs} inputs, found {rows.shape[1]}.")
     shape = shape if len(shape) > 1 else flat_shape(inputs)
     if looks_like_pictures(rows) and _are_unscaled(rows):
-        return _of_pictures(Pictures.from_array(rows.reshape(-1, *shape)), answers, inputs)
+        return _of_pictures(Pictures.from_array(rows.reshape(-1, *shape)), answers, inputs, encoder)
     return Lessons(Rows(rows), _checked_answers(answers, len(rows)), shape)
 
 
@@ -75,8 +81,11 @@ def _are_unscaled(pixels: np.ndarray) -> bool:
     return bool(pixels.max() > 2 and (pixels.dtype.kind == "u" or pixels.min() >= 0))
 
 
-def _of_pictures(pictures: Pictures, answers: Any, inputs: int) -> Lessons:
-    encoder = PixelEncoder.fit(pictures, low=FLOOR)
+def _of_pictures(pictures: Pictures, answers: Any, inputs: int, encoder: Encoder | None) -> Lessons:
+    if isinstance(encoder, PixelEncoder):
+        pictures = encoder.adapt(pictures)
+    else:
+        encoder = PixelEncoder.fit(pictures, low=FLOOR)
     if encoder.width != inputs:
         raise InputError(
             f"Expected pictures of {inputs} pixels, found {describe_shape(pictures.shape)} "

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from brisknet.engine import Examples
 from brisknet.errors import InputError
+from brisknet.features import Encoder
 from brisknet.features.matrix import MatrixEncoder
 from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import UNKNOWN, Classes
@@ -59,7 +60,7 @@ class NeuralNetwork(Layers):
         super().__init__(new_network(inputs, outputs, "sigmoid", self._settings), learningrate)
         self.history = History()
         self._classes = Classes(np.arange(max(outputs, 2)))
-        self._encoder: Any = _MNIST if inputs == _MNIST.width else MatrixEncoder(inputs)
+        self._encoder: Encoder = _MNIST if inputs == _MNIST.width else MatrixEncoder(inputs)
 
     def fit(
         self,
@@ -76,8 +77,9 @@ class NeuralNetwork(Layers):
         labels: one for each row, or a row of targets for each.
         rotations: also learn each picture turned both ways, by 10 degrees or by this many.
         """
-        lessons, classes = read_lessons(data, labels, self.inodes), self._classes
-        if not self.history.epochs and lessons.answers.ndim == 1:
+        is_first, classes = not self.history.epochs, self._classes
+        lessons = read_lessons(data, labels, self.inodes, None if is_first else self._encoder)
+        if is_first and lessons.answers.ndim == 1:
             classes = _adopted(classes, lessons.answers, self.onodes)
         degrees = _BOOK_DEGREES if rotations is True else rotations or 0.0
         settings = replace(self._settings, hidden=(self.hnodes,), rate=self.lr, epochs=epochs)
@@ -94,16 +96,12 @@ class NeuralNetwork(Layers):
         try:
             run.finish()
         finally:
-            curves = {
-                "loss": self.history.curves.get("loss", []) + run.history.curves.get("loss", [])
-            }
-            steps = self.history.steps + run.history.steps
-            self.history = replace(run.history, curves=curves, steps=steps)
+            self.history = _joined(self.history, run.history)
         return self
 
     def score(self, data: Any, labels: ArrayLike | None = None) -> float:
         """The share of rows whose largest output is the right one, in the test split if any."""
-        lessons = read_lessons(data, labels, self.inodes, scoring=True)
+        lessons = read_lessons(data, labels, self.inodes, self._encoder, scoring=True)
         truth = lessons.targets(self._classes, self.onodes)
         if truth.ndim > 1:
             truth = truth.argmax(axis=1) if self.onodes > 1 else (truth[:, 0] > 0.5).astype(int)
@@ -145,6 +143,11 @@ class NeuralNetwork(Layers):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         return cls.from_model(load(path))
+
+
+def _joined(old: History, new: History) -> History:
+    losses = old.curves.get("loss", []) + new.curves.get("loss", [])
+    return replace(new, curves={"loss": losses}, steps=old.steps + new.steps)
 
 
 def _adopted(classes: Classes, labels: np.ndarray, outputs: int) -> Classes:
