@@ -25,7 +25,7 @@ import brisknet
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 # The same seed makes the same trials on one worker and on two.
-SEARCH = {"trials": 30, "epochs": 3}
+SEARCH = {"trials": 40, "epochs": 3}
 
 
 @contextmanager

@@ -118,7 +118,7 @@ def test_other_tasks_and_folds(options, waves):
 
 
 def test_a_streamed_table_is_tuned_on_a_sample(waves, monkeypatch):
-    monkeypatch.setattr(tables, "is_large", lambda _: True)
+    monkeypatch.setattr(tables, "is_large", lambda *_: True)
     pl.concat([waves] * 5).sort("y").write_csv("sorted.csv")
     tuning = brisknet.tune("sorted.csv", trials=3, **SMALL)
     assert tuning.trials[0].score.summary["baseline"] == pytest.approx(waves["y"].std(), rel=0.05)

@@ -63,7 +63,7 @@ def tune(
     from brisknet.cli.progress import TerminalWatcher
     from brisknet.tuning.api import study_and_fit
 
-    request = {"trials": trials, "seconds": seconds, "sweep": listed, "scheduler": scheduler}
+    request: Any = {"trials": trials, "seconds": seconds, "sweep": listed, "scheduler": scheduler}
     keywords = options | request | {"study": study, "out": out, "report": report}
     try:
         with TerminalWatcher() as watcher:
