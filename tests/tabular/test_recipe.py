@@ -56,6 +56,16 @@ def test_useless_columns_are_tuned_out_and_ranked_last(train, rng):
     assert third[1] < second[1] / 20
 
 
+def test_a_few_columns_are_found_among_more_than_there_are_rows(train, rng):
+    columns = {f"v{i}": rng.normal(size=200) for i in range(400)}
+    assert train(columns | {"y": columns["v1"] + columns["v2"] > 0}).summary["accuracy"] > 0.85
+
+
+def test_a_truth_table_keeps_every_row(train):
+    xor = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]}
+    assert train(xor, full=True).summary["accuracy"] == 1
+
+
 def test_the_score_of_a_wide_table_of_noise_is_no_better_than_guessing(train, rng):
     columns = {f"v{i}": rng.normal(size=120) for i in range(400)} | {"y": ["a", "b"] * 60}
     summary = train(columns, members=5).summary

@@ -9,7 +9,7 @@ from brisknet.data.tables import Table
 from brisknet.data.tables.cells import quoted
 from brisknet.errors import InputError
 
-_TIME_FOLDS = 4
+_TIME_FOLDS, _FEWEST_EARLIER = 4, 5
 
 
 class Fold(NamedTuple):
@@ -61,10 +61,11 @@ def time_folds(table: Table, column: str) -> list[Fold]:
         raise InputError(f"{table.where(missing.argmax(), column)}: --time needs a value here.")
     shares = np.linspace(0.5, 1, _TIME_FOLDS, endpoint=False)
     starts = np.unique(np.quantile(times, shares, method="higher"))
-    starts = starts[starts > times.min()]
+    starts = starts[np.sort(times).searchsorted(starts) >= _FEWEST_EARLIER]
     if not len(starts):
         raise InputError(
-            f"--time needs earlier and later rows, but {quoted(column)} hardly varies."
+            f"--time needs at least {_FEWEST_EARLIER} rows whose {quoted(column)} is earlier "
+            "than some other row's."
         )
     spans = starts.searchsorted(times, "right")
     return [_fold(spans < span, spans == span) for span in range(1, len(starts) + 1)]

@@ -181,7 +181,9 @@ def _classes(truth: np.ndarray, name: str, watcher: Watcher) -> Classes:
 
 
 def _check_reach(numbers: np.ndarray, target: Numbers, settings: Settings) -> None:
-    """Unscaled numbers may lie where the last layer cannot follow, noise aside."""
+    """Refuse a loss that is not for numbers, or a last layer that cannot reach these."""
+    if settings.loss == "cross_entropy":
+        raise InputError("Cross-entropy is for classes, but the target holds numbers. See --task.")
     low, high = _REACHES.get(settings.output, (-np.inf, np.inf))
     scaled = target.encode(numbers)
     if np.abs(scaled - scaled.clip(low, high)).max() > 0.25 * np.ptp(scaled):

@@ -14,6 +14,7 @@ from brisknet.fitting.tables.scouting import scout
 from brisknet.training.settings import Settings, choose_settings
 
 _FEWEST_FOLDS = 5  # so that even in a bag of two, each network learns from most of the rows
+_FEWEST_ROWS = 5  # A truth table such as XOR's needs every row.
 _CONTINUED_RATE = 0.01
 
 
@@ -48,12 +49,14 @@ def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
     With any scaling but `auto`, the user is after a plain network, and gets no bag and no scouts.
     """
     is_tuned = job.recipe in recipe.EFFORTS and job.settings.get("scaling", "auto") == "auto"
+    can_spare_rows = len(problem) >= _FEWEST_ROWS
     suggested: dict[str, Any] = {}
     if is_tuned:
         suggested["members"] = recipe.EFFORTS[job.recipe].members
-        suggested["validation"] = 0.0 if job.has_test else 1 / _FEWEST_FOLDS
+        suggested["validation"] = 1 / _FEWEST_FOLDS if can_spare_rows and not job.has_test else 0
     settings = choose_settings(job.recipe, job.settings, suggested)
-    is_crossed = settings.members > 1 and "validation" not in job.settings and not job.start
+    is_crossed = settings.members > 1 and "validation" not in job.settings
+    is_crossed = is_crossed and can_spare_rows and not job.start
     if is_crossed:
         count = max(settings.members, _FEWEST_FOLDS)
         folds = random_folds(problem.targets, problem.groups, count, settings.seed)
@@ -72,7 +75,7 @@ def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
         suggested |= recipe.suggest_learning(problem.target, noise, rows, batch)
         plan = replace(plan, gains=gains, noise=noise)
     if job.recipe in recipe.EFFORTS:
-        suggested |= recipe.suggest_size(job.recipe, rows, batch, noise)
+        suggested |= recipe.suggest_size(job.recipe, rows, noise, job.settings)
     if job.start:
         suggested |= _continuing(job.start.settings, is_tuned)
     suggested["bins"] = problem.encoder.inputs.most_bins

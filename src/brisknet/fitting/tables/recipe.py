@@ -1,6 +1,7 @@
 """The `default` and `best` recipes for tables: settings that follow from the data."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from brisknet.features.targets import Classes, Target
@@ -20,6 +21,7 @@ EFFORTS = {
     "best": Effort(12, (256, 256), steps=3_000, epochs=400, bins=96, ramps=1_024),
 }
 _USUAL_ROWS, _USUAL_BATCH, _USUAL_RATE = 20_000, 256, 0.03
+_FEWEST_STEPS, _SMALLEST_BATCH = 200, 16
 _ROWS_A_BIN = 20
 USUAL_NOISE = 0.12
 
@@ -29,15 +31,16 @@ def suggest_bins(recipe: str, rows: int, numbers: int) -> int:
     return min(effort.bins, effort.ramps // max(numbers, 1), rows // _ROWS_A_BIN)
 
 
-def suggest_size(recipe: str, rows: int, chosen_batch: int | None, noise: float) -> dict[str, Any]:
-    """Layers, batch and epochs, for a network that trains on `rows` rows."""
+def suggest_size(recipe: str, rows: int, noise: float, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Layers, batch and epochs, for a network that trains on `rows` rows, given `chosen`."""
     effort, growth = EFFORTS[recipe], max(1, rows / _USUAL_ROWS)
     batches = math.ceil(rows / (_USUAL_BATCH * min(4, round(growth**0.3))))
+    if "epochs" in chosen:  # A few passes over a small table must still make enough steps.
+        batches = max(batches, min(_FEWEST_STEPS // chosen["epochs"], rows // _SMALLEST_BATCH))
     batch = math.ceil(rows / batches)  # with no short one at the end
     rows_seen = effort.steps * _USUAL_BATCH * growth**0.6
     rows_seen *= min(math.sqrt(USUAL_NOISE / max(noise, 1e-9)), 1.25)  # Long runs learn noise.
-    if chosen_batch is not None:
-        rows_seen *= math.sqrt((chosen_batch or rows) / batch)
+    rows_seen *= math.sqrt((chosen.get("batch", batch) or rows) / batch)
     epochs = min(max(round(rows_seen / rows), 2), effort.epochs)
     return {"hidden": effort.hidden, "batch": batch, "epochs": epochs}
 
@@ -49,9 +52,10 @@ def suggest_learning(
     # Like a prior, decay should weigh much with a few noisy rows and little with many clean ones.
     decay = min(60 * noise**0.75 / math.sqrt(rows), 1.5)
     gentler = math.sqrt(min((chosen_batch or _USUAL_BATCH) / _USUAL_BATCH, 1))
+    slower = max(min(rows / 10_000, 1) ** 0.25, 0.5)  # but with as much decay at each step
     return {
-        "rate": round(_USUAL_RATE * gentler, 4),
+        "rate": round(_USUAL_RATE * gentler * slower, 4),
         "beta2": 0.95,
-        "decay": round(decay * gentler, 4),
+        "decay": round(decay * gentler / slower, 4),
         "smoothing": 0.05 if isinstance(target, Classes) else 0.0,
     }
