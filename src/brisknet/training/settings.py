@@ -185,6 +185,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "epochs": 2000,
     },
 }
+# Rotations treble the steps, so the book pairs them with a lower rate, and more epochs.
+_ROTATED_CLASSIC = {"rate": 0.01, "epochs": 10}
 
 
 def choose_settings(
@@ -196,4 +198,5 @@ def choose_settings(
     names = [option.name for option in fields(Settings)]
     if unknown := sorted(set(chosen) - set(names)):
         raise InputError(f"There is no option {unknown[0]!r}. Choose from {', '.join(names)}.")
-    return Settings(**{**(suggested or {}), **RECIPES[recipe], **chosen})
+    paired = _ROTATED_CLASSIC if recipe == "classic" and chosen.get("rotations") else {}
+    return Settings(**{**(suggested or {}), **RECIPES[recipe], **paired, **chosen})
