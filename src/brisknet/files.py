@@ -10,14 +10,22 @@ from pathlib import Path
 from brisknet.errors import InputError
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft path to write to, which takes the place of `path` if all goes well."""
-    target = Path(path).expanduser().resolve()
-    if target.exists() and not target.is_file():
+def writable_target(path: str | os.PathLike[str]) -> Path:
+    """The file that writing to `path` would make or replace, once links are followed."""
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    if os.path.lexists(target) and not target.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {target.parent} is read-only.")
+    return target
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a draft path to write to, which takes the place of `path` if all goes well."""
+    target = writable_target(path)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".brisknet-") as folder:
         draft = Path(folder, target.name)
         yield draft

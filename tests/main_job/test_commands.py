@@ -117,6 +117,11 @@ def test_refusals_change_nothing(cli, line, status, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_link_that_leads_nowhere_but_to_itself_is_refused(cli):
+    Path("loop").symlink_to("loop")
+    assert "not an ordinary file" in cli("train a.npz --out loop", 1).err
+
+
 def test_every_keyword_is_an_option():
     assert {*SETTINGS, *COLUMNS, *READING} <= {option.name for option in COMMANDS["train"].params}
 

@@ -1,5 +1,6 @@
 """Writing a data set in another of the forms that Brisknet reads."""
 
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -80,7 +81,7 @@ def _write_file(split: Split, out: Path) -> None:
 def _write_folder(splits: Mapping[str, Split], out: Path, layout: str) -> None:
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise InputError(f"{out} is already there. Name a new or an empty folder.")
-    out = out.resolve()
+    out = Path(os.path.realpath(out))
     if not out.parent.is_dir():
         raise InputError(f"Cannot write {out.name}: there is no folder {out.parent}.")
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".brisknet-") as scratch:
