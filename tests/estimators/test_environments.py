@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,6 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 import brisknet
 from brisknet import MLPClassifier
+from brisknet.estimators.passes import in_row_order
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -121,3 +124,23 @@ assert search.best_params_ == {{"alpha": 1e-4}} and search.score(X, y) > 0.9
 """
     run(script, PYTHONPATH=str(install), XDG_CACHE_HOME=str(cache), NUMBA_CACHE_DIR="")
     assert not list(install.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(1001, 509), (16, 31_253), (29_441, 17), (3, 170_000)])
+def test_large_arrays_are_put_in_row_order(shape, dtype):
+    values = np.random.default_rng(0).random(shape[::-1], dtype).T
+    rows = in_row_order(values, np.dtype(dtype))
+    assert rows.flags.c_contiguous
+    assert np.array_equal(rows, values)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("other", [np.float32, np.int64, bool])
+def test_frames_of_any_length_and_mixture(library, other):
+    columns = {"a": X[:, 20].astype(np.float32), "b": X[:, 21].astype(other)}
+    frame, rows = library.DataFrame(columns), np.column_stack([*columns.values()])
+    named, plain = (MLPClassifier(max_iter=1, random_state=0).fit(x, y) for x in (frame, rows))
+    for count in (1, len(y)):
+        found, expected = named.predict_proba(frame[:count]), plain.predict_proba(rows[:count])
+        np.testing.assert_allclose(found, expected, 1e-4)

@@ -141,6 +141,7 @@ def test_ctrl_c_stops_a_grid_search(monkeypatch):
         ({"dropout": 1}, r"range \[0, 1\)"),
         ({"dropout": 0.1, "solver": "lbfgs"}, "dropout needs"),
         ({"n_threads": 0}, "'n_threads'"),
+        ({"n_threads": 10**6}, "from 1 to 256"),
         ({"callbacks": ["print"]}, "a list of callables"),
         ({"scoring": "acuracy"}, "not a valid scoring value"),
         ({"early_stopping": True, "validation_fraction": 0}, "validation_fraction"),
@@ -205,3 +206,32 @@ def test_malformed_sparse_matrices_are_refused(form, index):
         MLPClassifier(**QUICK).fit(X, y).predict(matrix)
     with pytest.raises(InputError, match="malformed"):
         MLPClassifier().fit(X, matrix)
+
+
+@pytest.mark.parametrize("answer", [0.9, "logged", np.ones(3)])
+def test_only_true_from_a_callback_ends_a_fit(answer):
+    assert MLPClassifier(callbacks=lambda _: answer, **QUICK).fit(X, y).n_iter_ == 5
+    assert MLPClassifier(callbacks=lambda _: np.True_, **QUICK).fit(X, y).n_iter_ == 1
+
+
+def test_a_scorer_is_given_weights_only_if_it_takes_them():
+    def scores(scoring):
+        mlp = MLPRegressor(scoring=scoring, early_stopping=True, **QUICK)
+        return mlp.fit(X, y, np.full(len(y), 2)).validation_scores_
+
+    assert scores(lambda mlp, X, y: len(y)) == [15] * 5
+    assert scores(lambda mlp, X, y, sample_weight: sample_weight.sum()) == [30] * 5
+
+
+def test_partial_fit_passes_over_a_batch_of_a_class_with_no_weight():
+    mlp = MLPClassifier(class_weight={0: 0}, **QUICK)
+    before = mlp.partial_fit(X[:1], y[:1], classes=[0, 1, 2]).predict_proba(X)
+    assert np.array_equal(mlp.partial_fit(X[:9], y[:9]).predict_proba(X), before)
+
+
+@pytest.mark.parametrize(
+    "container", [set, tuple, pd.Series, pd.DataFrame, pl.DataFrame, np.vstack]
+)
+def test_classes_in_any_container(container):
+    mlp = MLPClassifier(**QUICK).partial_fit(X, NAMES[y], classes=container(NAMES.tolist()))
+    assert np.array_equal(mlp.classes_, NAMES)

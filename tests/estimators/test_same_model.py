@@ -178,3 +178,28 @@ def test_verbose_lines_can_be_parsed_as_before(capsys):
     printed = capsys.readouterr().out
     theirs.fit(X, y)
     assert printed == capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_iter": np.int8(3)},
+        {"max_iter": np.int32(2**31 - 1), "tol": 1},
+        {"validation_fraction": np.float32(0.25), "early_stopping": True},
+        {"hidden_layer_sizes": {4}},
+    ],
+)
+def test_parameters_of_other_types(options):
+    ours, theirs, y = pair("multiclass", **options)
+    assert_same(ours.fit(X, y), theirs.fit(X, y))
+
+
+@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+def test_a_warm_start_from_weights_set_by_hand(solver):
+    ours, theirs, y = pair("regression", solver=solver, warm_start=True)
+    theirs.fit(X, y)
+    ours.coefs_ = [weights.tolist() for weights in theirs.coefs_]
+    ours.intercepts_ = [biases[None].copy() for biases in theirs.intercepts_]
+    ours.out_activation_ = "identity"
+    assert_allclose(ours.fit(X, y).predict(X), theirs.fit(X, y).predict(X))

@@ -101,29 +101,39 @@ class BaseMLP(Parameters, BaseEstimator):
         """Check everything, and make the weights ready to be trained in place."""
         check_parameters(self, self._rules)
         is_fresh = not self.__sklearn_is_fitted__()
+        if not is_fresh:
+            self._adopt_weights()
         rows = inputs.checked_rows(self, X, reset=is_fresh)
         y = inputs.checked_answers(self, y, len(rows))
         sample_weight = inputs.checked_weights(sample_weight, len(rows))
         targets = self._targets(y, is_partial, classes)
         weights = self._weights(targets, sample_weight)
-        if weights is not None and not weights.any():
+        given = sample_weight if is_partial else weights  # A batch may hold only ignored classes.
+        if given is not None and not given.any():
             raise InputError("Sample weights must contain at least one non-zero number.")
 
         random = check_random_state(self.random_state)
         if is_fresh:
             self._start(FLOAT32 if rows.values.dtype == FLOAT32 else FLOAT64, random)
-        dtype = FLOAT64 if self.solver == "lbfgs" else self._network().dtype
+        self.n_layers_, self.n_iter_ = len(self.coefs_) + 1, 0
+        rows = inputs.finite(inputs.convert(rows, self.coefs_[0].dtype))
+        return Labelled(Examples(rows, targets, weights), y, sample_weight), random
+
+    def _adopt_weights(self) -> None:
+        """Make the weights fit to be trained. They may be read-only, edited or set by hand."""
+        network = self._network()
+        dtype = FLOAT64 if self.solver == "lbfgs" else network.dtype
         self.coefs_, self.intercepts_ = (
             [np.require(array, dtype, "W") for array in arrays]
-            for arrays in (self.coefs_, self.intercepts_)
+            for arrays in (network.weights, network.biases or ())
         )
-        self.n_layers_, self.n_iter_ = len(self.coefs_) + 1, 0
-        examples = Examples(inputs.finite(inputs.convert(rows, dtype)), targets, weights)
-        return Labelled(examples, y, sample_weight), random
+        self.n_features_in_, self.n_outputs_ = network.sizes[0], network.sizes[-1]
+        self.t_ = getattr(self, "t_", 0)
 
     def _start(self, dtype: np.dtype, random: np.random.RandomState) -> None:
         """Glorot's uniform start, drawn in scikit-learn's order: weights, biases, next layer."""
-        hidden = map(int, np.atleast_1d(self.hidden_layer_sizes))
+        sizes = self.hidden_layer_sizes
+        hidden = map(int, sizes if np.iterable(sizes) else [sizes])
         shapes = list(pairwise([self.n_features_in_, *hidden, self.n_outputs_]))
         if (count := sum(map(math.prod, shapes))) > MOST_WEIGHTS:
             raise InputError(f"{count:,} weights are too many: the limit is {MOST_WEIGHTS:,}.")
@@ -134,6 +144,7 @@ class BaseMLP(Parameters, BaseEstimator):
             biases.append(random.uniform(-limit, limit, shape[1]).astype(dtype))
         self.coefs_, self.intercepts_, self.t_, self.loss_ = weights, biases, 0, math.nan
         self._recent = {}
+        self._adopt_weights()
 
     def _validation(self, X: Any, y: Any) -> Labelled:
         if X is None or y is None or self.solver == "lbfgs":
@@ -179,11 +190,9 @@ class BaseMLP(Parameters, BaseEstimator):
         names = ["sigmoid" if name == "logistic" else name for name in (hidden, output)]
         try:
             network = Network(self.coefs_, self.intercepts_, *names)
-        except (InputError, AttributeError):  # Edits may have left lists, or mixed precisions.
-            weights, biases = (
-                [np.asarray(array, FLOAT64) for array in arrays]
-                for arrays in (self.coefs_, self.intercepts_)
-            )
+        except (InputError, AttributeError):  # Edits may leave lists, or mixed precisions.
+            weights = [np.asarray(array, FLOAT64) for array in self.coefs_]
+            biases = [np.asarray(array, FLOAT64).ravel() for array in self.intercepts_]
             network = Network(weights, biases, *names)
         if self._recent is not None:
             self._recent.clear()
@@ -201,9 +210,10 @@ class BaseMLP(Parameters, BaseEstimator):
         return outputs.astype(dtype, copy=False)
 
     def _call_back(self) -> bool:
-        """Call every callback. True if any asks to stop."""
+        """Call every callback. Only True stops the fit: a lambda may well return a score."""
         callbacks = [self.callbacks] if callable(self.callbacks) else self.callbacks or ()
-        return any([callback(self) for callback in callbacks])  # noqa: C419
+        answers = [callback(self) for callback in callbacks]
+        return any(answer is True or answer is np.True_ for answer in answers)
 
     def _targets(self, y: Any, is_partial: bool, classes: Any = None) -> np.ndarray:
         """Checked answers, as `Examples` takes them. The first to come decide the outputs."""

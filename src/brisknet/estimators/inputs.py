@@ -11,8 +11,8 @@ from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from brisknet.engine import Examples, Rows
-from brisknet.engine.compiler import array, entry
 from brisknet.errors import InputError
+from brisknet.estimators.passes import in_row_order, is_finite
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _DTYPES = (FLOAT64, FLOAT32, np.int64, np.int32, np.uint8)  # Any other becomes the first.
@@ -48,39 +48,41 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool = False) -> Rows:
 def _plain_rows(X: Any, names: np.ndarray | None) -> Rows | None:
     """X, if it is plainly a matrix of numbers, with these names for its columns."""
     if names is not None:
-        if not hasattr(X, "columns") or len(X) > _FEW_ROWS or list(X.columns) != names.tolist():
-            return None
-        X = X.to_numpy() if hasattr(X, "to_numpy") else None
+        X = _frame_values(X, names)
     elif type(X) is list and len(X) == 1:
         X = np.asarray(X)
     return Rows(X) if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" else None
 
 
+def _frame_values(frame: Any, names: np.ndarray) -> np.ndarray | None:
+    if not all(hasattr(frame, member) for member in ("columns", "head", "to_numpy")):
+        return None
+    if np.asarray(frame.columns, object).tolist() != names.tolist():
+        return None
+    # pandas makes a Python object of every number in a frame of mixed types, so try one row first.
+    is_mixed = len(frame) > _FEW_ROWS and frame.head(1).to_numpy().dtype == object
+    return None if is_mixed else frame.to_numpy()
+
+
 def convert(rows: Rows, dtype: np.dtype) -> Rows:
     """Put rows in a network's precision and in row order, once, and only if they must be."""
     values = rows.values
-    is_in_order = rows.is_sparse or values.flags.c_contiguous
-    if not is_in_order or (values.dtype != dtype and values.dtype != np.uint8):
-        with np.errstate(over="ignore"):  # What overflows is refused later, as not finite.
-            rows.values = values.astype(dtype) if rows.is_sparse else values.astype(dtype, "C")
+    if values.dtype in (dtype, np.uint8) and (rows.is_sparse or values.flags.c_contiguous):
+        return rows
+    with np.errstate(over="ignore"):  # What overflows is refused later, as not finite.
+        if rows.is_sparse:  # The matrix is ours, though its arrays may be the caller's.
+            values.data = values.data.astype(dtype)
+        else:
+            rows.values = in_row_order(values, dtype)
     return rows
 
 
 def finite(rows: Rows) -> Rows:
     """Converted rows, unless they hold NaN or infinity."""
     numbers = rows.values.data if rows.is_sparse else rows.values
-    if numbers.dtype.kind == "f" and not _is_finite[numbers.dtype](numbers.ravel()):
+    if numbers.dtype.kind == "f" and not is_finite(numbers):
         assert_all_finite(numbers, input_name="X")
     return rows
-
-
-@entry(lambda real: (array(real),))
-def _is_finite(numbers: np.ndarray) -> bool:
-    """One pass at the speed of memory, where NumPy takes two, or one slow one."""
-    is_finite = True
-    for index in range(len(numbers)):
-        is_finite &= abs(numbers[index]) < np.inf
-    return is_finite
 
 
 def checked_answers(estimator: Any, y: Any, rows: int) -> Any:

@@ -45,6 +45,12 @@ def find_classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
     return classes, indices
 
 
+def as_array(classes: Any) -> np.ndarray:
+    """The classes that `partial_fit` was given: any collection, a table of one column included."""
+    listed = np.asarray(classes if hasattr(classes, "__array__") else list(classes))
+    return listed[:, 0] if listed.shape[1:] == (1,) else listed
+
+
 def class_indices(labels: list[Any], classes: np.ndarray) -> np.ndarray:
     places = {label: index for index, label in enumerate(classes.tolist())}
     try:

@@ -50,7 +50,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     @available_if(_learns_in_batches)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train for one epoch on these rows. The first call must list all the `classes`."""
-        if self.class_weight == "balanced":
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
             raise InputError(
                 "partial_fit cannot balance classes, as it sees only some of the rows. Pass a dict "
                 "of weights as class_weight: sklearn.utils.compute_class_weight works them out."
@@ -89,7 +89,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         if not is_partial:
             self._settle_classes(found, y, labels.CHANGED_IN_FIT)
         elif classes is not None:
-            listed, _ = labels.find_classes(np.array(list(classes)))
+            listed, _ = labels.find_classes(labels.as_array(classes))
             self._settle_classes(listed, y, labels.CHANGED_IN_PARTIAL_FIT)
         elif not hasattr(self, "classes_"):
             raise InputError("classes must be passed on the first call to partial_fit.")

@@ -90,8 +90,9 @@ def one_of(*names: str) -> Rule:
     return Rule(wording, lambda value: isinstance(value, str) and value in names)
 
 
-def _whole(low: int) -> Rule:
-    return Rule(f"an int of at least {low}", lambda n: isinstance(n, (int, Integral)) and n >= low)
+def _whole(low: int, high: float = math.inf) -> Rule:
+    wording = f"an int of at least {low}" if high == math.inf else f"an int from {low} to {high}"
+    return Rule(wording, lambda n: isinstance(n, (int, Integral)) and low <= n <= high)
 
 
 def _real(interval: str, contains: Callable[[Any], bool]) -> Rule:
@@ -126,7 +127,7 @@ RULES = {
     "power_t": _NOT_NEGATIVE,
     "max_iter": _whole(1),
     "shuffle": _FLAG,
-    "random_state": NONE | _whole(0) | _RANDOM_STATE,
+    "random_state": NONE | _whole(0, 2**32 - 1) | _RANDOM_STATE,
     "tol": _NOT_NEGATIVE,
     "verbose": _FLAG | _whole(0),
     "warm_start": _FLAG,
@@ -143,7 +144,7 @@ RULES = {
     "scoring": NONE | Rule("a scorer's name", lambda value: isinstance(value, str)) | _CALLABLE,
     "callbacks": NONE | _CALLABLE | _each(_CALLABLE, "a list of callables"),
     "max_time": NONE | _real("(0, inf]", lambda x: x > 0),
-    "n_threads": NONE | _whole(1),
+    "n_threads": NONE | _whole(1, 256),
 }
 
 

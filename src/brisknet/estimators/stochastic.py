@@ -1,7 +1,8 @@
 """Fitting by sgd or adam: scikit-learn's shuffling and stopping rules on the one epoch loop."""
 
+import inspect
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -102,7 +103,7 @@ class StochasticFit:
     def _train(self) -> None:
         mlp, trainer = self.mlp, self.trainer
         trainer.reset_loss()  # Ctrl-C may have left part of an epoch's.
-        history, epochs = History(steps=trainer.steps), 1 if self.is_partial else mlp.max_iter
+        history, epochs = History(steps=trainer.steps), 1 if self.is_partial else int(mlp.max_iter)
         check_time = Deadline(mlp.max_time, trainer.network.dtype).check
         monitors = [self._record, self._judge, *([self._call_back] if mlp.callbacks else [])]
         run_epochs(trainer, self.source, self.descent.rates, epochs, history, monitors, check_time)
@@ -162,7 +163,8 @@ class StochasticFit:
         if not self.scorer:
             return -loss if mlp.scoring else mlp._quick_score(outputs, examples), loss
         self.trainer.store()
-        options = {} if sample_weight is None else {"sample_weight": sample_weight}
+        is_weighted = sample_weight is not None and _takes_weights(self.scorer)
+        options = {"sample_weight": sample_weight} if is_weighted else {}
         names = vars(mlp).pop("feature_names_in_", None)  # These rows no longer have names.
         try:
             return float(self.scorer(mlp, examples.rows.values, y, **options)), loss
@@ -220,8 +222,13 @@ def _hold_out(
     is_binary = is_classifier(mlp) and mlp.n_outputs_ == 1
     # scikit-learn's tests expect these names in the message about a class of one row.
     strata = np.array(["False", "True"])[examples.targets] if is_binary else None
-    rows, share = np.arange(len(examples)), mlp.validation_fraction
+    rows, share = np.arange(len(examples)), float(mlp.validation_fraction)
     return train_test_split(rows, test_size=share, random_state=random, stratify=strata)
+
+
+def _takes_weights(scorer: Callable[..., float]) -> bool:
+    parameters = inspect.signature(scorer).parameters.values()
+    return any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters)
 
 
 def _can_be_scored(examples: Examples) -> bool:
