@@ -1,11 +1,12 @@
 """NeuralNetwork as a reader of the book uses it."""
 
 import copy
+import math
 import pickle
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import brisknet
 from brisknet import InputError, NeuralNetwork
@@ -70,6 +71,12 @@ def test_the_rate_and_the_activation_are_never_ignored(net):
     net.activation_function = lambda x: expit(x)
     with pytest.raises(InputError, match="Expected the sigmoid"):
         net.activation_function = np.tanh
+    net.activation_function = lambda x: 1 / (1 + math.exp(-x))
+    with pytest.raises(InputError, match="Expected the sigmoid"):
+        net.activation_function = lambda x: max(x, 0)
+    net.inverse_activation_function = logit
+    with pytest.raises(InputError, match="Expected the logit"):
+        net.inverse_activation_function = np.arctanh
 
 
 @pytest.mark.parametrize(
@@ -85,12 +92,13 @@ def test_the_rate_and_the_activation_are_never_ignored(net):
         (lambda net: net.train([1, [2, 3]], T), "different lengths"),
         (lambda net: net.train([1, np.inf, 3], T), "finite numbers as inputs, found inf"),
         (lambda net: net.train(X, [np.nan, 0]), "finite numbers as targets, found nan"),
-        (lambda net: net.query("1,2,3"), "the string '1,2,3'"),
+        (lambda net: net.query("1,2,3"), "the string '1,2,3'.*line.split"),
         (lambda net: net.query([]), "Expected 3 inputs, found 0"),
         (lambda net: net.backquery([1, 0]), "between 0 and 1.*found 1"),
         (lambda net: net.backquery(2), "Expected 2 targets, found 1"),
         (lambda net: net.fit([X, X], [0]), r"Expected 2 labels, found shape \(1,\)"),
         (lambda net: net.fit([X], [2]), "labels, 0 to 1, found 2 in row 1"),
+        (lambda net: net.fit([X], 5), "found 5. Is it the epochs="),
         (lambda net: net.fit([X]), "Expected labels, found none"),
         (lambda net: net.fit([X], [X]), "Expected 2 targets a row"),
         (lambda net: net.fit([X], [0], epochs=0), "epochs must be"),
@@ -142,7 +150,7 @@ def test_a_copy_carries_on_alike_and_apart(net, clone):
     np.testing.assert_array_equal(twin.wih, net.wih)
 
 
-@pytest.mark.parametrize("ending", ["npy", "txt", "csv"])
+@pytest.mark.parametrize("ending", ["npy", "txt", "csv", "txt.gz"])
 def test_weight_files_keep_every_bit(net, tmp_path, ending):
     paths = tmp_path / f"输入.{ending}", tmp_path / f"输出.{ending}"
     net.save_weights(*paths)
@@ -160,6 +168,9 @@ def test_weight_files_keep_every_bit(net, tmp_path, ending):
         '"1.5","2"\n"3","4"',
         "[[1.5, 2], [3, 4]]",
         "[[1.5 2. ]\n [3.  4. ]]",
+        "[[1.5\n  2. ]\n [3.\n  4. ]]",
+        ",0,1\n0,1.5,2\n1,3,4\n",
+        "0,1\n1.5,2\n3,4\n",
         "1.5\n2\n3\n4\n",
     ],
 )
@@ -175,3 +186,41 @@ def test_a_bad_second_file_leaves_both_matrices_alone(net, tmp_path, content):
     with pytest.raises(InputError, match="Expected"):
         net.load_weights(tmp_path / "wih.npy", tmp_path / "who.txt")
     assert net.wih.all()
+
+
+def test_a_matrix_printed_with_gaps_is_refused(net, tmp_path):
+    (path := tmp_path / "w.txt").write_text(str(np.ones((100, 100))))
+    with pytest.raises(InputError, match="for most of its numbers"):
+        net.load_weights(path, path)
+
+
+def test_spoilt_weights_give_no_score_and_replace_no_file(net, tmp_path):
+    net.save(path := tmp_path / "net.safetensors")
+    net.who[0, 0] = np.nan
+    for use in lambda: net.score([X], [0]), lambda: net.save(path):
+        with pytest.raises(InputError, match="finite numbers as who, found nan"):
+            use()
+    assert np.isfinite(NeuralNetwork.load(path).who).all()
+
+
+def test_the_score_is_the_plain_fraction(net):
+    guess = net.query(X).argmax()
+    assert net.score([X] * 100, [guess] * 59 + [1 - guess] * 41) == 0.59
+
+
+def test_784_inputs_that_are_not_pixels_are_saved_as_they_are():
+    rows = np.random.default_rng(0).normal(size=(40, 784))
+    net = NeuralNetwork(784, 5, 3, 0.1, seed=0).fit(rows, np.arange(40) % 3, epochs=1)
+    outputs = net.query(rows).T
+    np.testing.assert_allclose(
+        net.to_model().predict_proba(rows), outputs / outputs.sum(axis=1, keepdims=True), 1e-4
+    )
+
+
+def test_a_stack_of_raw_pictures_is_scaled_whatever_its_size():
+    pixels, labels = np.random.default_rng(0).integers(0, 256, (6, 5, 7, 3)), np.arange(6) % 2
+    raw, scaled = (
+        NeuralNetwork(105, 4, 2, 0.1, seed=0).fit(rows, labels).wih
+        for rows in (pixels, 0.01 + 0.99 * pixels / 255)
+    )
+    np.testing.assert_allclose(raw, scaled, atol=1e-12)

@@ -21,9 +21,10 @@ def numbers(values: Any, what: str) -> np.ndarray:
     cells = np.asarray(values, object).ravel()
     stray = next((cell for cell in cells if not isinstance(cell, int | float | np.number)), array)
     if isinstance(stray, str | bytes):
+        parts = 'line.split(",")' if "," in str(stray) else "values"
         raise InputError(
             f"Expected {what}, found the string {str(stray)[:40]!r}. "
-            "Convert text to numbers first, with numpy.asarray(values, dtype=float)."
+            f"Convert text to numbers first, with numpy.asarray({parts}, dtype=float)."
         )
     raise InputError(f"Expected {what}, found {stray!r:.60}.")
 

@@ -84,9 +84,8 @@ class Layers:
 
     def load_weights(self, wih: PathLike, who: PathLike) -> Self:
         """Read both matrices, from .npy or text. If either does not fit, neither is taken."""
-        shapes = self._wih.shape, self._who.shape
-        first, second = map(_unflattened, map(read_matrix, (wih, who)), shapes)
-        first, second = self._held(first, "wih"), self._held(second, "who")
+        first = self._held(read_matrix(wih, self._wih.shape), "wih")
+        second = self._held(read_matrix(who, (self.onodes, len(first))), "who")
         _check_meet(first, second)
         self._wih, self._who = first, second
         return self
@@ -140,8 +139,7 @@ class Layers:
 
     @activation_function.setter
     def activation_function(self, function: Callable[[Any], Any]) -> None:
-        sums = np.linspace(-30, 30, 241)[:, None]
-        if not (callable(function) and np.allclose(function(sums), _sigmoid(sums), 0, 1e-12)):
+        if not _agrees(function, _sigmoid, np.linspace(-30, 30, 241)):
             raise InputError(
                 f"Expected the sigmoid, whose slope the rule uses, found {function!r}. For another "
                 'function, use brisknet.train(..., activation="tanh") or the like.'
@@ -150,6 +148,11 @@ class Layers:
     @property
     def inverse_activation_function(self) -> Callable[[Any], Any]:
         return _logit
+
+    @inverse_activation_function.setter
+    def inverse_activation_function(self, function: Callable[[Any], Any]) -> None:
+        if not _agrees(function, _logit, np.linspace(OFF, ON, 99)):
+            raise InputError(f"Expected the logit, which undoes the sigmoid, found {function!r}.")
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.inodes}, {self.hnodes}, {self.onodes}, {self.lr})"
@@ -180,7 +183,7 @@ class Layers:
 
     def _network(self) -> Network:
         """The same weights, not a copy, as the engine takes them."""
-        _check_meet(self._wih, self._who)
+        _check_meet(checks.finite(self._wih, "wih"), checks.finite(self._who, "who"))
         return Network([self._wih.T, self._who.T], None, "sigmoid", "sigmoid")
 
 
@@ -198,10 +201,9 @@ def _aligned(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return copy
 
 
-def _unflattened(matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Some readers write all the numbers on one line, or one to a line."""
-    is_flat = matrix.size == max(matrix.shape, default=0) == math.prod(shape)
-    return matrix.reshape(shape) if is_flat else matrix
+def _agrees(function: Any, ours: Callable[[Any], Any], points: np.ndarray) -> bool:
+    """Point by point, because a reader's own function may be written with `math`."""
+    return callable(function) and all(np.allclose(function(x), ours(x), 0, 1e-12) for x in points)
 
 
 def _sigmoid(x: ArrayLike) -> np.ndarray:

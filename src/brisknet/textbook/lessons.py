@@ -71,8 +71,9 @@ def read_lessons(
         answers, rows = rows[:, 0], rows[:, 1:]
     if rows.shape[1] != inputs:
         raise InputError(f"Expected rows of {inputs} inputs, found {rows.shape[1]}.")
-    shape = shape if len(shape) > 1 else flat_shape(inputs)
-    if looks_like_pictures(rows) and _are_unscaled(rows):
+    is_stack = len(shape) > 1 and min(shape[:2]) > 1
+    shape = shape if is_stack else flat_shape(inputs)
+    if (is_stack or looks_like_pictures(rows)) and _are_unscaled(rows):
         return _of_pictures(Pictures.from_array(rows.reshape(-1, *shape)), answers, inputs, encoder)
     return Lessons(Rows(rows), _checked_answers(answers, len(rows)), shape)
 
@@ -99,7 +100,9 @@ def _checked_answers(answers: Any, count: int) -> np.ndarray:
     if answers is None:
         raise InputError("Expected labels, found none. Pass them after the rows.")
     answers = np.asarray(answers, None if hasattr(answers, "dtype") else object)
-    if answers.shape[:1] != (count,):
+    if not answers.ndim:
+        raise InputError(f"Expected {count:,} labels, found {answers.item()!r}. Is it the epochs=?")
+    if len(answers) != count:
         raise InputError(f"Expected {count:,} labels, found shape {answers.shape}.")
     if answers.dtype == object and not any(isinstance(cell, str) for cell in answers.flat):
         answers = checks.numbers(answers, "labels or rows of targets")

@@ -92,7 +92,10 @@ class NeuralNetwork(Layers):
             source = Rotated(source, lessons.shape, settings)
         run = Run(self._network(), source, settings)
         self._settings, self._classes = settings, classes
-        self._encoder = lessons.encoder or self._encoder
+        if lessons.encoder:
+            self._encoder = lessons.encoder
+        elif self._encoder == _MNIST and not _could_be_scaled_pixels(lessons.rows.values):
+            self._encoder = MatrixEncoder(self.inodes)
         try:
             run.finish()
         finally:
@@ -106,7 +109,8 @@ class NeuralNetwork(Layers):
         if truth.ndim > 1:
             truth = truth.argmax(axis=1) if self.onodes > 1 else (truth[:, 0] > 0.5).astype(int)
         outputs = self._network().predict(lessons.rows)
-        return 1 - usual_error(outputs, Examples(lessons.rows, truth))
+        wrong = round(usual_error(outputs, Examples(lessons.rows, truth)) * len(truth))
+        return (len(truth) - wrong) / len(truth)  # 1 - 0.41 would print as 0.5900000000000001.
 
     def to_model(self) -> Model:
         """A copy as a `Model`, which predicts and evaluates like any other."""
@@ -143,6 +147,10 @@ class NeuralNetwork(Layers):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         return cls.from_model(load(path))
+
+
+def _could_be_scaled_pixels(rows: np.ndarray) -> bool:
+    return bool(rows.min() >= 0 and rows.max() <= 1)
 
 
 def _joined(old: History, new: History) -> History:
