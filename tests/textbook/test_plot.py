@@ -1,5 +1,7 @@
+import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -9,6 +11,8 @@ from matplotlib.figure import Figure
 import brisknet
 from brisknet import InputError, plot
 from brisknet.data import open_dataset
+from brisknet.data.tables import reading
+from brisknet.features.directions import DirectionEncoder
 from brisknet.plot import charts
 
 
@@ -57,6 +61,21 @@ def test_backquery(net, ax):
     np.testing.assert_allclose(ax.images[3].get_array().ravel(), net.backquery(3).ravel())
 
 
+@pytest.mark.parametrize("inputs", [3, 4])
+def test_a_few_inputs_are_backqueried_as_a_grey_strip(inputs, ax):
+    net = brisknet.NeuralNetwork(inputs, 3, 3, 0.1, seed=0)
+    np.testing.assert_array_equal(
+        plot.backquery(net, ax=ax).images[1].get_array(), net.backquery(1).T
+    )
+
+
+def test_weights_that_read_something_other_than_pixels_are_a_heat_map(net, ax):
+    encoder = DirectionEncoder((28, 28), 255.0)
+    network = brisknet.NeuralNetwork(encoder.width, 4, 10, 0.1).to_model().networks[0]
+    model = replace(net.to_model(), encoder=encoder, networks=[network])
+    assert plot.weights(model, ax=ax).images[0].get_array().shape == (4, encoder.width)
+
+
 def test_misread_shows_the_mistakes_and_no_others(net, digits, ax):
     plot.misread(net, digits.pixels, digits.labels, count=200, ax=ax)
     guesses = net.to_model().predict(digits)
@@ -90,10 +109,38 @@ def test_fitted_curve(ax):
     np.testing.assert_allclose(ax.collections[0].get_offsets().max(axis=0), [1, 0.5])
 
 
+def test_a_file_too_large_for_memory_is_drawn_from_all_of_it(
+    net, digits, ax, tmp_path, monkeypatch
+):
+    x, curve, book = np.linspace(0, 1, 20_000), tmp_path / "curve.csv", tmp_path / "book.csv"
+    np.savetxt(curve, np.c_[x, x / 2], "%.4f", ",", header="x,y", comments="")
+    np.savetxt(book, np.c_[digits.labels, digits.pixels], "%d", ",")
+    model = brisknet.train(curve, target="y", recipe="curve", epochs=1)
+    whole = words(plot.misread(net, book, count=8, ax=Figure().subplots()))
+    monkeypatch.setattr(reading, "LARGE_CELLS", 5000)
+    monkeypatch.setattr(reading, "BATCH_BYTES", 80_000)
+    assert words(plot.misread(net, book, count=8, ax=ax)) == whole
+    assert plot.fitted_curve(model, curve, ax=ax).lines[0].get_xdata()[-1] == 1
+    for reader, path in (model, curve), (net.to_model(), book):
+        assert len([*reader.splits(open_dataset(path))]) > 1
+
+
+def test_activations_by_name_or_as_functions(net, ax):
+    plot.activations("sigmoid", net.activation_function, math.tanh, ax=ax)
+    assert [line.get_label() for line in ax.lines] == ["sigmoid", "sigmoid 2", "tanh"]
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), ax.lines[1].get_ydata())
+    np.testing.assert_allclose(ax.lines[2].get_ydata(), np.tanh(ax.lines[2].get_xdata()))
+
+
 @pytest.mark.parametrize(
     ("draw", "message"),
     [
         (lambda net: plot.activations("swish"), "no activation called 'swish'"),
+        (lambda net: plot.activations(["relu"]), "no activation called"),
+        (lambda net: plot.digits(["0"] * 784), "pixels, found the string '0'"),
+        (lambda net: plot.digits([[1, 2], [3]]), "different lengths"),
+        (lambda net: plot.weights([["a"]]), "a matrix, found the string"),
+        (lambda net: plot.weights([[1, np.nan]]), "finite numbers as weights"),
         (lambda net: plot.weights(net, 2), "layer from 0 to 1, found 2"),
         (lambda net: plot.weights(net, count=0), "count from 1"),
         (lambda net: plot.learning_curves(net, "error"), "measure of loss"),

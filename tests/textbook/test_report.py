@@ -8,8 +8,10 @@ import pytest
 
 import brisknet
 from brisknet.cli.app import run
+from brisknet.model import pooling
 from brisknet.report import write_report
 from brisknet.report.facts import gather
+from brisknet.report.panels import summary
 
 HOSTILE = "<b>$\\x{=价格$</b>"
 
@@ -39,6 +41,15 @@ def test_a_textbook_network(tmp_path):
     page, titles, _ = read(tmp_path / "a.html")
     assert f"{net.score('mnist-sample'):.2%}" in page
     assert {"Confusion matrix", "Learning curve", "Misread", "Weights", "Backquery"} <= set(titles)
+    write_report(tmp_path / "b.html", net, "mnist-sample", title="mnist-sample")
+    assert read(tmp_path / "b.html")[0] == page
+
+
+def test_the_rows_are_all_counted_when_only_a_sample_is_kept(columns, monkeypatch):
+    model = brisknet.train(columns, target="noise", recipe="curve", output="identity", epochs=1)
+    monkeypatch.setattr(pooling, "MOST_OUTPUTS", 300)
+    evaluation = model.score([columns] * 5, "test", remark=print)
+    assert "Scored on 1,000 test rows" in summary(gather(model, None, evaluation))
 
 
 def test_users_text_stays_text(columns, tmp_path):

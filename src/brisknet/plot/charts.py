@@ -113,7 +113,7 @@ def curve(
 
 
 def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray, label: str | None = None) -> None:
-    shown = np.random.default_rng(0).permutation(len(x))[:MOST_POINTS]
+    shown = np.random.default_rng(0).choice(len(x), min(len(x), MOST_POINTS), replace=False)
     many = len(shown) > 500
     size, alpha = (7, 0.3) if many else (16, 0.6)
     style: dict[str, Any] = {"color": BLUE, "linewidths": 0, "rasterized": many}

@@ -1,5 +1,6 @@
 """Plots that need no model."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,26 @@ def digits(data: Any, labels: Any = None, *, count: int = 20, ax: Axes | None = 
     return tiles(pictures.images / pictures.full_scale, captions, ax=ax)
 
 
-def activations(*names: str, ax: Axes | None = None) -> Axes:
-    """The curves of the named activation functions, or of the commonest."""
-    if unknown := [name for name in names if name not in ACTIVATIONS]:
-        choices = ", ".join(ACTIVATIONS)
-        raise InputError(f"There is no activation called {unknown[0]!r}. Choose from {choices}.")
+def activations(*functions: str | Callable[[Any], Any], ax: Axes | None = None) -> Axes:
+    """The curves of some activation functions, ours by name or your own, or of the commonest."""
     sums = np.linspace(-4, 4, 401)
-    names = names or ("sigmoid", "tanh", "relu")
-    series = {name: (sums, ACTIVATIONS[name][0](sums)) for name in names}
+    series: dict[str, tuple[Any, Any]] = {}
+    for place, given in enumerate(functions or ("sigmoid", "tanh", "relu"), 1):
+        name, function = _activation(given)
+        series[f"{name} {place}" if name in series else name] = sums, [*map(function, sums)]
     ax = charts.lines(series, "weighted sum", "activation", ax)
     low, high = ax.get_ylim()
     ax.set_ylim(max(low, -2), min(high, 2))  # Or the unbounded ones would flatten the rest.
     return ax
+
+
+def _activation(given: Any) -> tuple[str, Callable[[Any], Any]]:
+    if callable(given):
+        return getattr(given, "__name__", "function").strip("_<>"), given
+    if not (isinstance(given, str) and given in ACTIVATIONS):
+        choices = ", ".join(ACTIVATIONS)
+        raise InputError(f"There is no activation called {given!r}. Choose from {choices}.")
+    return given, ACTIVATIONS[given][0]
 
 
 def _pictures(data: Any) -> Pictures:
@@ -44,7 +53,9 @@ def _pictures(data: Any) -> Pictures:
             raise InputError(f"Expected pictures in {data.name}, found a table.")
     if isinstance(data, Pictures):
         return data
-    array = np.asarray(data)
+    from brisknet.textbook.checks import numbers  # which loads the engine
+
+    array = numbers(data, "a picture's pixels")
     if array.ndim < 2 or (array.ndim == 2 and array.shape[1] == 1):  # a row, or a column
         array = array.reshape(1, -1)
     if array.ndim == 2 and array.shape[1] > 64 and flat_shape(array.shape[1] - 1)[0] > 1:

@@ -1,5 +1,8 @@
 """Plots of a trained model."""
 
+import heapq
+from collections.abc import Iterable, Iterator
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +18,8 @@ from brisknet.plot.tiles import first, tiles
 if TYPE_CHECKING:
     from brisknet.model import Evaluation, Model
 
+_FEWEST_PIXELS = 25  # Fewer inputs than this make a square only by chance.
+
 
 def weights(
     model: Any, layer: int = 0, *, count: int = 40, heat_map: bool = False, ax: Axes | None = None
@@ -24,14 +29,16 @@ def weights(
     A first layer that reads pictures is drawn as a picture for each of `count` units instead.
     """
     if isinstance(model, np.ndarray | list):
-        if np.ndim(model) != 2 or not np.size(model):
-            raise InputError(f"Expected a matrix, found shape {np.shape(model)}.")
-        return charts.heat_map(np.asarray(model, float), "from unit", "to unit", ax)
-    model = _model(model)
+        from brisknet.textbook.checks import finite, numbers  # which loads the engine
+
+        if (matrix := numbers(model, "a matrix")).ndim != 2 or not matrix.size:
+            raise InputError(f"Expected a matrix, found shape {matrix.shape}.")
+        return charts.heat_map(finite(matrix, "weights").astype(float), "from unit", "to unit", ax)
+    model = as_model(model)
     layers = model.networks[0].weights
     if layer not in range(-len(layers), len(layers)):
         raise InputError(f"Expected a layer from 0 to {len(layers) - 1}, found {layer!r}.")
-    matrix, shape = layers[layer].T, picture_shape(model)
+    matrix, shape = layers[layer].T, input_shape(model)
     if heat_map or not shape or layer % len(layers):
         return charts.heat_map(matrix, "from unit", "to unit", ax)
     images = matrix[first(count)]
@@ -42,7 +49,7 @@ def weights(
 
 def learning_curves(model: Any, measure: str | None = None, *, ax: Axes | None = None) -> Axes:
     """The "error" or the "loss" after each epoch. By default, the error if it was measured."""
-    model = _model(model)
+    model = as_model(model)
     available = [kind for kind in ("error", "loss") if curves_of(model, kind)]
     if not available:
         raise InputError("This model has no history. A network records one in fit, not in train.")
@@ -64,7 +71,7 @@ def learning_curves(model: Any, measure: str | None = None, *, ax: Axes | None =
 
 def confusion_matrix(model: Any, data: Any, labels: Any = None, *, ax: Axes | None = None) -> Axes:
     """How often each class was taken for each other one."""
-    model = _model(model)
+    model = as_model(model)
     return charts.confusion(model.evaluate(data, labels).confusion, model.classes, ax)
 
 
@@ -72,19 +79,31 @@ def misread(
     model: Any, data: Any, labels: Any = None, *, count: int = 30, ax: Axes | None = None
 ) -> Axes:
     """The pictures that the model got wrong, the worst first, with the truth and its guess."""
-    model = _model(model)
+    model = as_model(model)
     if not picture_shape(model) or model.classes is None:
         raise InputError("Only a model that classifies pictures can misread them.")
-    pictures = _split(model, data, labels)
-    return misread_of(model.score([pictures], "the data"), pictures, count, ax)
+    scored = ((model.score([part], "the data"), part) for part in _parts(model, data, labels))
+    return misread_of(scored, count, ax)
 
 
-def misread_of(evaluation: "Evaluation", pictures: Any, count: int, ax: Axes | None = None) -> Axes:
-    wrong = mistakes(evaluation)[first(count)]
-    captions = [[evaluation.truth[at], f"as {evaluation.predictions[at]}"] for at in wrong]
-    ax = tiles(pictures.images[evaluation.rows[wrong]] / pictures.full_scale, captions, ax=ax)
-    if not captions:
-        ax.text(0.5, 0.5, "None was misread.", ha="center", color=GREY, transform=ax.transAxes)
+def misread_of(
+    scored: Iterable[tuple["Evaluation", Any]], count: int, ax: Axes | None = None
+) -> Axes:
+    """The worst mistakes among some batches of pictures, each given after its evaluation."""
+    found = (
+        (
+            evaluation.errors[at],
+            pictures.images[evaluation.rows[at]] / pictures.full_scale,
+            [evaluation.truth[at], f"as {evaluation.predictions[at]}"],
+        )
+        for evaluation, pictures in scored
+        for at in mistakes(evaluation)[:count]
+    )
+    if worst := heapq.nlargest(first(count).stop, found, key=lambda mistake: mistake[0]):
+        _, images, captions = zip(*worst, strict=True)
+        return tiles(np.stack(images), captions, ax=ax)
+    ax = tiles(np.empty((0, 1, 1)), ax=ax)
+    ax.text(0.5, 0.5, "None was misread.", ha="center", color=GREY, transform=ax.transAxes)
     return ax
 
 
@@ -92,21 +111,25 @@ def backquery(model: Any, *, count: int = 30, ax: Axes | None = None) -> Axes:
     """The picture that a textbook network associates with each of its outputs."""
     from brisknet.textbook import NeuralNetwork
 
-    model = _model(model)
+    model = as_model(model)
     net = NeuralNetwork.from_model(model)
     outputs = range(net.onodes)[first(count)]
     images = np.stack([net.backquery(output) for output in outputs])
-    shape = picture_shape(model) or flat_shape(net.inodes)
+    likely = flat_shape(net.inodes) if net.inodes >= _FEWEST_PIXELS else (1, net.inodes)
+    shape = input_shape(model) or likely
     return tiles(images.reshape(-1, *shape), _output_names(model)[:count], ax=ax)
 
 
 def fitted_curve(model: Any, data: Any, answers: Any = None, *, ax: Axes | None = None) -> Axes:
     """The points of a data set with one input, and the model's curve through them."""
-    model = _model(model)
+    model = as_model(model)
     if not (name := curve_input(model)):
         raise InputError("A curve needs a model that predicts one number from one other.")
-    table = _split(model, data, answers)
-    x, y = table.numbers(name).values, model.encoder.answers(table, model.target.names)
+    points = [
+        (table.numbers(name).values, model.encoder.answers(table, model.target.names))
+        for table in _parts(model, data, answers)
+    ]
+    x, y = map(np.concatenate, zip(*points, strict=True))
     grid = np.linspace(np.nanmin(x), np.nanmax(x), 400)
     fit = grid, model.predict({name: grid})
     return charts.curve(x, y, fit, (name, *model.target.names), ax)
@@ -114,6 +137,12 @@ def fitted_curve(model: Any, data: Any, answers: Any = None, *, ax: Axes | None 
 
 def picture_shape(model: "Model") -> tuple[int, ...] | None:
     return getattr(model.encoder, "shape", None)
+
+
+def input_shape(model: "Model") -> tuple[int, ...] | None:
+    """The pictures' shape, if the network reads their pixels and not features made from them."""
+    shape = picture_shape(model)
+    return shape if shape and prod(shape) == model.encoder.width else None
 
 
 def curve_input(model: "Model") -> str | None:
@@ -141,7 +170,8 @@ def mistakes(evaluation: "Evaluation") -> np.ndarray:
     ]
 
 
-def _model(model: Any) -> "Model":
+def as_model(model: Any) -> "Model":
+    """From a Model, a NeuralNetwork or a model file's path."""
     from brisknet.model import Model, load
 
     model = load(model) if is_path(model) else model
@@ -151,11 +181,11 @@ def _model(model: Any) -> "Model":
     return model
 
 
-def _split(model: "Model", data: Any, answers: Any) -> Any:
-    """The data as the model reads it: of a file too large for memory, the first part."""
+def _parts(model: "Model", data: Any, answers: Any) -> Iterator[Any]:
+    """The data as the model reads it: in one piece or, if too large for memory, in many."""
     data = open_dataset(data) if is_path(data) else data
-    split = next(iter(model.splits(data))) if answers is None else model.answered(data, answers)
-    return model.encoder.adapt(split)
+    splits = model.splits(data) if answers is None else [model.answered(data, answers)]
+    return map(model.encoder.adapt, splits)
 
 
 def _output_names(model: "Model") -> list[list[Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from brisknet.data import Pictures, is_path, open_dataset
+from brisknet.data import Dataset, Pictures, is_path, open_dataset
 from brisknet.features.targets import Classes, Multilabel
 from brisknet.model import Evaluation, Model
 
@@ -65,9 +65,11 @@ class Facts:
 
 
 def gather(model: Model, data: Any, evaluation: Evaluation | None) -> Facts:
-    splits = () if data is None else model.splits(open_dataset(data) if is_path(data) else data)
+    data = open_dataset(data) if is_path(data) else data
+    splits = () if data is None else model.splits(data)
     split = model.encoder.adapt(splits[0]) if isinstance(splits, list) else None  # not if streamed
-    evaluation = evaluation or model.score(splits, "the data")
+    scored_on = data.scored_name if isinstance(data, Dataset) else "the data"
+    evaluation = evaluation or model.score(splits, scored_on)
     table = split if model.encoder.kind == "columns" else None
     importance: dict[str, float] = {}
     if table is not None:

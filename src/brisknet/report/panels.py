@@ -27,7 +27,7 @@ _SCORED_ON = {
 
 
 def summary(facts: Facts) -> str:
-    source, rows = facts.evaluation.scored_on, len(facts.evaluation.rows)
+    source, rows = facts.evaluation.scored_on, facts.evaluation["rows"]
     scored = _SCORED_ON.get(source, f"rows ({source})")
     if re.match(r"\d+ folds", source):
         scored += ", each by a network that never trained on it"
@@ -108,18 +108,18 @@ def _rows(facts: Facts) -> Panels:
     elif wrong := len(models.mistakes(facts.evaluation)):
         shown = min(wrong, _TILES)
         note = f"The worst {shown} of {wrong:,}, each above its true label and the model's guess."
-        draw = partial(models.misread_of, facts.evaluation, facts.pictures, shown)
+        draw = partial(models.misread_of, [(facts.evaluation, facts.pictures)], shown)
         yield _tiles("Misread", note, draw, shown, lines=2)
 
 
 def _inside(facts: Facts) -> Panels:
     model, sizes = facts.model, facts.model.networks[0].sizes
-    if not models.picture_shape(model):
-        return
     if facts.pictures is not None:
         count = min(len(facts.pictures), COLUMNS)
         draw = partial(plot.digits, facts.pictures, count=count)
         yield _tiles("Samples", "The first pictures, above their labels.", draw, count, lines=1)
+    if not models.input_shape(model):
+        return
     count = min(sizes[1], _TILES)
     note = (
         f"What {count} of the first layer's {sizes[1]:,} units look for: "
