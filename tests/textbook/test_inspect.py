@@ -69,3 +69,19 @@ def test_digits_in_a_png(inspect):
     assert "10,000 pictures of 28 x 28" in inspect("mnist-sample", "--png", "a.png", "--show", "1")
     with Image.open("a.png") as picture:
         assert picture.convert("L").getextrema() == (0, 255)
+
+
+def test_a_picture_file_is_what_its_ending_says(inspect):
+    inspect("mnist-sample", "--png", "a.JPG", "--show", "1")
+    with Image.open("a.JPG") as picture:
+        assert picture.format == "JPEG"
+
+
+def test_the_classes_are_those_that_train_would_learn(inspect, tmp_path):
+    (tmp_path / "a.csv").write_text("class,Target\nfirst,yes\nsecond,no\n")
+    assert json.loads(inspect("a.csv", "--json"))["a"]["classes"] == {"no": 1, "yes": 1}
+
+
+def test_a_wide_table_is_cut_short(inspect):
+    np.save("wih.npy", np.random.default_rng(0).normal(size=(3, 130)))
+    assert inspect("wih.npy").endswith("and 30 more columns, which --json describes\n")

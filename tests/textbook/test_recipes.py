@@ -25,6 +25,14 @@ def test_the_classic_recipe_is_the_textbook_class(digits):
     np.testing.assert_array_equal(brisknet.NeuralNetwork.from_model(model).wih, net.wih)
 
 
+def test_with_rotations_classic_takes_the_books_rate_and_epochs_unless_told(digits):
+    for given, expected in ({}, (0.01, 10)), ({"rate": 0.3, "epochs": 1}, (0.3, 1)):
+        settings = brisknet.train(
+            digits, recipe="classic", hidden=4, rotations=10, **given
+        ).settings
+        assert (settings["rate"], settings["epochs"]) == expected
+
+
 def test_a_loaded_network_keeps_the_scaling_that_it_was_trained_with(digits):
     model = brisknet.train(digits, recipe="classic", hidden=20, scaling="standard")
     net = brisknet.NeuralNetwork.from_model(model)

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _SHADES = np.array(list(" .:-=+*#%@"))
 _SKETCH_WIDTH = 32
-_MOST_CLASSES, _MOST_EPOCHS, _WIDEST_CELL = 50, 20, 40
+_MOST_CLASSES, _MOST_COLUMNS, _MOST_EPOCHS, _WIDEST_CELL = 50, 100, 20, 40
+_OTHER_FORMATS = ("jpg", "jpeg", "pdf", "svg", "tif", "tiff", "webp")
 _ROWS_OF_A_LARGE_TABLE = 200_000
 _STATISTICS = ("holds", "missing", "distinct", "min", "mean", "deviation", "max", "commonest")
 
@@ -79,8 +80,9 @@ def _draw(path: Path, draw: Callable[[Any], Any]) -> None:
     from brisknet import plot
 
     figure = draw(plot).figure
+    ending = path.suffix[1:].lower()
     with replacing(path) as draft:
-        figure.savefig(draft, format="png", dpi=150)
+        figure.savefig(draft, format=ending if ending in _OTHER_FORMATS else "png", dpi=150)
     pyplot.close(figure)
     remark(f"Wrote {path}.")
 
@@ -126,14 +128,18 @@ def _say_split(name: str, split: Split, facts: Facts) -> None:
     if split.guesses:
         say("  " + ", ".join(f"{what}: {guess}" for what, guess in split.guesses.items()))
     if columns := facts.get("columns"):
-        shown = [key for key in _STATISTICS if any(key in column for column in columns.values())]
-        rows = (
-            [title, *(column.get(key, "") for key in shown)] for title, column in columns.items()
-        )
-        _say_table(["column", *shown], rows)
-        for column in columns.values():
-            if "problem" in column:
-                say(column["problem"])
+        _say_columns(columns)
+
+
+def _say_columns(columns: dict[str, Facts]) -> None:
+    shown = [key for key in _STATISTICS if any(key in column for column in columns.values())]
+    rows = [[title, *(column.get(key, "") for key in shown)] for title, column in columns.items()]
+    _say_table(["column", *shown], rows[:_MOST_COLUMNS])
+    if others := rows[_MOST_COLUMNS:]:
+        say(f"  and {counted(len(others), 'more column')}, which --json describes")
+    for column in columns.values():
+        if "problem" in column:
+            say(column["problem"])
 
 
 def _say_classes(counts: dict[str, dict[str, int]]) -> None:

@@ -1,5 +1,6 @@
 """A split's shape, statistics and class counts, as JSON values."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 Facts = dict[str, Any]
 _FEW_VALUES = 30  # Numbers with no more distinct values than this may well be classes.
-_EVIDENT_TARGETS = ("label", "target", "class")
+_EVIDENT_TARGETS = ("target", "label", "class")
 
 
 def describe_pictures(pictures: Pictures) -> Facts:
@@ -40,12 +41,17 @@ def describe_pictures(pictures: Pictures) -> Facts:
 def describe_table(table: "Table", target: str | None) -> Facts:
     columns = {name: _describe_column(table, name) for name in table.columns}
     facts: Facts = {"rows": len(table), "columns": columns}
-    target = target or next((name for name in columns if name.lower() in _EVIDENT_TARGETS), None)
-    if target:
+    if target := target or evident_column(table.columns):
         counts = table.labels(target).drop_nulls().rename("label").value_counts().sort("label")
         if columns[target]["holds"] == "text" or len(counts) <= _FEW_VALUES:
             facts["classes"] = dict(counts.iter_rows())
     return facts
+
+
+def evident_column(columns: Sequence[str]) -> str | None:
+    """The column whose name says that it is the one to predict."""
+    found = (name for evident in _EVIDENT_TARGETS for name in columns if name.lower() == evident)
+    return next(found, None)
 
 
 def _describe_column(table: "Table", name: str) -> Facts:
