@@ -21,6 +21,7 @@ from brisknet.tuning.attempt import Material, Score
 from brisknet.tuning.result import choose
 from brisknet.tuning.space import Space
 from brisknet.tuning.study import Trial
+from brisknet.tuning.workers import Threads
 
 SMALL = {"target": "y", "hidden": (16,), "members": 2, "epochs": 10}
 COMMAND = shlex.split("tune waves.csv --target y --hidden 16 --members 2 --epochs 10")
@@ -233,3 +234,20 @@ def test_every_point_gives_valid_settings(hidden, optimizer, most_work, data):
     assert "rate" not in chosen
     assert Settings(**chosen).epochs <= 40
     assert bool(chosen.get("hidden")) == bool(hidden)
+
+
+def test_a_trial_that_keeps_losing_its_worker_is_given_up(waves, monkeypatch):
+    collect = Threads.collect
+
+    def losing_the_second(self):
+        return {number: "lost" if number == 2 else x for number, x in collect(self).items()}
+
+    monkeypatch.setattr(Threads, "collect", losing_the_second)
+    tuning = brisknet.tune(waves, sweep={"rate": [0.01, 0.02, 0.03]}, **SMALL)
+    assert [trial.state for trial in tuning.trials] == ["finished", "lost", "finished"]
+
+
+def test_the_best_recipes_distortions_are_chosen_once(bars):
+    tuning = brisknet.tune(*bars, recipe="best", epochs=3, hidden=16, trials=3)
+    chosen = tuple(tuning.trials[0].score.settings["distortions"])
+    assert [trial.settings["distortions"] for trial in tuning.trials[1:]] == [chosen] * 2

@@ -130,7 +130,8 @@ class _Tuner:
         if not study.trials:
             # The recipe runs here, on every core: the others are placed by its settings.
             score = self.material.score({}, watcher, self._threads)
-            heat = self.material.score(cheapened(score.settings), Watcher(), self._threads)
+            short = cheapened(score.settings) | self._carried(score.settings)
+            heat = self.material.score(short, Watcher(), self._threads)
             study.trials.append(Trial(1, {}, "finished", {}, heat.loss, score))
             study.save()
             watcher.remark(progress_line(study.trials[0]))
@@ -140,12 +141,18 @@ class _Tuner:
         )
         # What suits a sample's size would not suit the whole table's.
         fixed = {*self.material.options, *("epochs", "decay", "l2") * self.inputs.is_streamed}
-        space = Space(recipe.settings, fixed, min(max(affordable, 1), _MOST_WORK))
+        most_work = min(max(affordable, 1), _MOST_WORK)
+        space = Space(recipe.settings, fixed, most_work, self._carried(recipe.settings))
         if not space.distributions:
             raise InputError("Every setting that tune would search is given, so use train.")
         if trials is None and self.seconds == math.inf:
             trials = USUAL_TRIALS
         return Search(space, recipe.settings["seed"], trials)
+
+    def _carried(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The best recipe finds distortions for pictures by trials of its own, if not told."""
+        finds = self.material.held is not None and self.inputs.options.recipe == "best"
+        return {"distortions": tuple(settings["distortions"])} if finds else {}
 
     def _allowance(self) -> float:
         """The budget, less the time to train the leader again. It waits for one score."""

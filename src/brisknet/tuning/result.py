@@ -101,9 +101,7 @@ class Tuning:
         if best.number == 1:
             return f"No trial clearly beat the recipe's own settings (trial 1), with {result}."
         recipe = metric_value(*scored(self.trials[0]).headline)
-        return (
-            f"Trial {best.number} is the best, with {result}. The recipe's own settings: {recipe}."
-        )
+        return f"Trial {best.number} is chosen, with {result}. The recipe's own settings: {recipe}."
 
     def plot(self, setting: str | None = None, ax: "Axes | None" = None) -> "Axes":
         """The score against a setting: by default, the first one swept or the trial's number."""
@@ -137,13 +135,15 @@ def ranked(trials: Sequence[Trial], is_sweep: bool) -> list[Trial]:
 
 
 def choose(trials: Sequence[Trial], is_sweep: bool) -> Trial:
-    """The leader. In a search it may be lucky, so must lead the recipe by a standard error."""
-    leader = ranked(trials, is_sweep)[0]
-    if is_sweep or leader is trials[0]:
-        return leader
-    gains = np.subtract(scored(trials[0]).losses, scored(leader).losses)
-    is_clear = len(gains) > 1 and gains.mean() > gains.std(ddof=1) / math.sqrt(len(gains))
-    return leader if is_clear else trials[0]
+    """The leader: in a search, of those that are clearly ahead of the recipe, if any are."""
+    order = [trial for trial in ranked(trials, is_sweep) if trial.score]
+    return next((x for x in order if is_sweep or _is_clearly_ahead(x, trials[0])), trials[0])
+
+
+def _is_clearly_ahead(trial: Trial, recipe: Trial) -> bool:
+    """By two standard errors, since the best of many trials is usually lucky by one."""
+    gains = np.subtract(scored(recipe).losses, scored(trial).losses)
+    return len(gains) > 1 and gains.mean() > 2 * gains.std(ddof=1) / math.sqrt(len(gains))
 
 
 def scored(trial: Trial) -> Score:

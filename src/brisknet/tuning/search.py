@@ -72,8 +72,7 @@ def cheapened(used: Mapping[str, Any]) -> dict[str, Any]:
     """What turns a run with these settings into a heat: one network of a bag, or fewer epochs."""
     if used["members"] > 1:
         return {"members": 1, "validation": 0.2}
-    distortions = {"distortions": tuple(used["distortions"])} if used["distortions"] else {}
-    return {"epochs": math.ceil(used["epochs"] / 3), **distortions}
+    return {"epochs": math.ceil(used["epochs"] / 3)}
 
 
 def _study(trials: Sequence[FrozenTrial], **parts: Any) -> optuna.Study:

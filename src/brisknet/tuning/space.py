@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -37,11 +37,13 @@ class Space:
     """centre: every setting of the first trial. fixed: those that are not to be searched.
 
     most_work: how many times the first trial's work another may take.
+    carried: choices of the recipe's that are too costly to make again in each trial.
     """
 
     centre: Mapping[str, Any]
     fixed: Collection[str]
     most_work: float
+    carried: dict[str, Any] = field(default_factory=dict)
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
@@ -81,9 +83,7 @@ class Space:
             chosen["dropout"] = round(max(point["dropout"], 0.0), 2)
         if "bins" in point:
             chosen["bins"] = round(centre["bins"] * (1 + min(point["bins"], 0)) ** 2)
-        if centre["distortions"] and "distortions" not in self.fixed:
-            chosen["distortions"] = tuple(centre["distortions"])  # They were costly to choose.
-        return chosen
+        return chosen | self.carried
 
     def _hidden(self, point: Point) -> tuple[int, ...]:
         sizes = list(self.centre["hidden"])
