@@ -15,16 +15,18 @@ from sheets import Sheet
 
 from brisknet import read_digits
 
-KINDS = {"single": "Single digits", "page": "Pages", "string": "Touching digits"}
+JOBS = [
+    ("Single digits, --single", "single", True),
+    ("Single digits", "single", False),
+    ("Pages", "page", False),
+    ("Touching digits", "string", False),
+]
 
 
 def accuracy(data):
-    """Percent of digits right: 1 - edit distance / digits. The held-back part was never studied."""
+    """Percent of digits right: 1 - edit distance / digits. The held-back part chose no setting."""
     rows, confidences = [], []
-    for (kind, title), single in [
-        *zip(KINDS.items(), [False] * 3, strict=True),
-        (("single", "Single digits, --single"), True),
-    ]:
+    for title, kind, single in JOBS:
         paths, truths = zip(*labelled(data, kind), strict=True)
         readings = [read_digits(path, single=single) for path in paths]
         ours = [reading.text for reading in readings]
@@ -110,10 +112,8 @@ def labelled(data, kind):
     """The path and the digits of each picture of a kind."""
     folder = data / "handwriting"
     with (folder / "labels.csv").open(encoding="utf-8") as file:
-        rows = [
-            (row, row["kind"] if row["kind"] in KINDS else "single") for row in csv.DictReader(file)
-        ]
-    return [(folder / row["file"], digits_in(row["text"])) for row, its in rows if its == kind]
+        rows = [row for row in csv.DictReader(file) if row["kind"] == kind]
+    return [(folder / row["file"], digits_in(row["text"])) for row in rows]
 
 
 def rapidocr(path, find_lines=True):

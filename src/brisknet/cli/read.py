@@ -1,6 +1,7 @@
 """`brisknet read`."""
 
 import itertools
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,19 +14,7 @@ from brisknet.errors import InputError, MissingExtraError
 if TYPE_CHECKING:
     from brisknet.digits import Reading
 
-_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-)
+_PICTURE_NAME = re.compile(r"[^.].*\.(png|jpe?g|hei[cf]|avif|webp|tiff?|bmp|gif)", re.IGNORECASE)
 
 Pictures = Annotated[
     list[Path],
@@ -89,9 +78,8 @@ def read(
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    visible = (file for file in path.iterdir() if not file.name.startswith("."))
     # A folder with no pictures is reported in its turn, like any file that cannot be read.
-    return sorted(file for file in visible if file.suffix.lower() in _SUFFIXES) or [path]
+    return sorted(file for file in path.iterdir() if _PICTURE_NAME.fullmatch(file.name)) or [path]
 
 
 def _prepare(show: Path, files: list[Path], model_file: Path | None) -> None:

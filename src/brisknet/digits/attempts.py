@@ -31,6 +31,10 @@ class Attempt:
         ink = np.dot(weights, [mark.mass for mark in self.marks])
         return sum(passage.ink_read / ink for passage in self.passages)
 
+    @property
+    def is_outlying(self) -> bool:
+        return all(passage.line.writing.is_outlying for passage in self.passages)
+
     def falls_short_of(self, share: float) -> bool:
         return self.share < share and len(self.marks) <= _MOST_MARKS
 
@@ -39,12 +43,13 @@ class Attempt:
         lines = [passage.line for passage in self.passages]
         digits = [each for passage in self.passages for each in passage.digits]
         sure = sum(np.delete(each.chances, 1).max() > 0.9 for each in digits)
-        if all(line.writing.is_outlying and line.height < 0.4 * rows for line in lines):
+        if self.is_outlying and all(line.height < 0.4 * rows for line in lines):
             return sure < max(1, len(digits) / 3)
-        if len(digits) >= 20 and self.share < 0.5 and sure < len(digits) / 3:
-            return True
-        is_faint = all(line.writing.contrast < 0.35 for line in lines)
-        return is_faint and self.share < 0.3 and sure < max(2, len(digits) / 3)
+        if len(digits) >= 20 and self.share < 0.5:
+            return sure < len(digits) / 3
+        is_weak = self.is_outlying or all(line.writing.contrast < 0.35 for line in lines)
+        needed = (0.25 if len(self.marks) < 5 else 0.45) if self.count_but(1) else 0.6
+        return is_weak and self.share < needed and sure < max(2, len(digits) / 3)
 
     def count_but(self, *digits: int) -> int:
         found = [each.chances.argmax() for passage in self.passages for each in passage.digits]
@@ -60,7 +65,7 @@ def best_attempt(grey: np.ndarray, judge: Judge, single: bool) -> Attempt:
 
     sheets = flattenings(grey)
     best = read(find_marks(sheet := next(sheets)))
-    if best.marks and best.falls_short_of(_GOOD):  # A dark line may be a rule after all.
+    if best.falls_short_of(_GOOD):  # A dark line may be a rule after all.
         best = _better(best, read(find_marks(sheet, is_ruled=True)), needed=0.5)
     while best.falls_short_of(_GOOD / 2) and (another := next(sheets, None)):
         if (other := read(find_marks(another))).count_but(1):
@@ -74,7 +79,8 @@ def best_attempt(grey: np.ndarray, judge: Judge, single: bool) -> Attempt:
     if len(marks) > 2 and best.falls_short_of(_GOOD):
         for turns in 1, 2, 3:
             other = read(marks := [mark.turned() for mark in marks], turns)
-            if other.count_but(0, 1, 8) >= 2:  # Those three look much the same either way.
+            # A 0, a 1 and an 8 look much the same either way.
+            if other.count_but(0, 1, 8) >= max(2, other.count_but() / 4) and not other.is_outlying:
                 best = _better(best, other, needed=_GOOD)
     return best
 

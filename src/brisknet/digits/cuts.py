@@ -38,6 +38,12 @@ class Spans:
         """For each span, whether it has a gap on both sides."""
         return ~self.severs[self.ends].any(axis=1)
 
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """For each span, how many of the columns in its box have no ink."""
+        blanks = np.r_[0, np.cumsum(self.strip.max(axis=0) < _FAINT)]
+        return blanks[self.boxes[:, 2]] - blanks[self.boxes[:, 0]]
+
     def cells(self, which: np.ndarray) -> np.ndarray:
         return draw_cells(self.strip, self.seams[self.ends[which]], self.boxes[which])
 

@@ -16,6 +16,8 @@ MAX_MARKS = 10_000
 _FAINTEST = 14  # Of 255: writing is at least this much darker than its paper.
 _NEIGHBOURS = np.ones((3, 3), bool)
 
+Box = tuple[slice, slice]
+
 
 @dataclass(frozen=True, eq=False)
 class Mark:
@@ -67,21 +69,29 @@ def find_marks(sheet: Sheet, is_ruled: bool = False) -> list[Mark]:
     reach = max(min(max(dark.shape) // 100, 6), 4)
     peak = np.maximum(spread(dark, np.maximum, reach, reach), np.uint8(0.55 * level))
     inked = (dark > peak // 2 - peak // 8) & (dark > 2.5 * grain)
-    labels, _ = ndimage.label(inked, _NEIGHBOURS)
-    hearts = np.bincount(labels[inked & (dark >= max(0.42 * level, 0.7 * faintest))])
-    boxes = ndimage.find_objects(labels)
-    chosen = {label: boxes[label - 1] for label in np.flatnonzero(hearts > 2)}
-    if len(chosen) > MAX_MARKS or sum(dark[box].size for box in chosen.values()) > 25 * dark.size:
-        raise InputError(
-            f"The picture is too busy to read: the limit is {MAX_MARKS:,} separate marks, and "
-            "fewer if they are long. Crop it to the writing."
-        )
+    labels, boxes = _connected(inked, hearts=dark >= max(0.42 * level, 0.7 * faintest))
     marks = []
-    for label, box in chosen.items():
+    for label, box in boxes.items():
         wider = tuple(slice(max(side.start - 2, 0), side.stop + 2) for side in box)
         if _stands_clear(labels[wider] == label, sheet.grey[wider], sheet.paper[wider]):
             marks.append(_mark(box, labels[box] == label, dark, peak, sheet))
     return marks
+
+
+def _connected(inked: np.ndarray, hearts: np.ndarray) -> tuple[np.ndarray, dict[int, Box]]:
+    """Labels for the ink, and by label the box of each piece that has some pixels in `hearts`."""
+    labels, count = ndimage.label(inked, _NEIGHBOURS)
+    is_dark = np.bincount(labels[inked & hearts], minlength=count + 1) > 2
+    rim = _rim(labels)  # What runs all round the picture is a table or a frame.
+    is_border = np.bincount(rim, minlength=count + 1) > 0.7 * len(rim)
+    found = ndimage.find_objects(labels)
+    boxes = {label: found[label - 1] for label in np.flatnonzero(is_dark & ~is_border).tolist()}
+    if len(boxes) > MAX_MARKS or sum(inked[box].size for box in boxes.values()) > 25 * inked.size:
+        raise InputError(
+            f"The picture is too busy to read: the limit is {MAX_MARKS:,} separate marks, and "
+            "fewer if they are long. Crop it to the writing."
+        )
+    return labels, boxes
 
 
 def _stands_clear(own: np.ndarray, grey: np.ndarray, paper: np.ndarray) -> bool:
@@ -92,15 +102,17 @@ def _stands_clear(own: np.ndarray, grey: np.ndarray, paper: np.ndarray) -> bool:
     return (paper[spread(own, np.maximum, 2, 2) & ~own] <= needed).mean() < 0.08
 
 
-def _mark(
-    box: tuple[slice, slice], own: np.ndarray, dark: np.ndarray, peak: np.ndarray, sheet: Sheet
-) -> Mark:
+def _mark(box: Box, own: np.ndarray, dark: np.ndarray, peak: np.ndarray, sheet: Sheet) -> Mark:
     rows, columns = box
     own = dark[box] * own
     ink = np.clip((own / peak[box] - 0.3) / 0.45, 0, 1, dtype=np.float32)
     margins = rows.start, columns.start, len(dark) - rows.stop, len(dark.T) - columns.stop
     is_outlying = min(margins) <= min(dark.shape) // 40 or sheet.paper[box].mean() < sheet.dim
     return Mark(columns.start, rows.start, ink, int(own.max()) / 255, bool(is_outlying))
+
+
+def _rim(picture: np.ndarray) -> np.ndarray:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _ink_level(dark: np.ndarray, faintest: float) -> float:
@@ -111,7 +123,7 @@ def _ink_level(dark: np.ndarray, faintest: float) -> float:
         return 0
     weights = np.ones(count + 1)
     # What runs out of the picture is seldom writing: a finger, a pen, the edge of the sheet.
-    weights[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = 0.05
+    weights[_rim(labels)] = 0.05
     ridge = (labels > 0) & (small >= 0.85 * spread(small, np.maximum, 2, 2))
     values = small[ridge].astype(float)
     return np.quantile(

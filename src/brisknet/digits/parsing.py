@@ -11,6 +11,7 @@ from brisknet.digits.cuts import HEIGHT, Spans
 
 # Costs are in units of log probability.
 _CUT = 0.7  # For cutting through a stroke.
+_GAP = 8.0  # For a gap within a digit, as wide as a digit is tall.
 _SKIP = 6.0  # For leaving a digit's worth of ink unread.
 _SHARE = 0.3  # For reading a digit's worth of ink twice.
 
@@ -62,7 +63,8 @@ def _score(spans: Spans, candidate: Candidate) -> float:
     if chances.argmax() != 0:
         smallness += 25 * max(0.15 - (spans.middle[(left + right) // 2] - top) / HEIGHT, 0)
     cuts = _CUT / 2 * spans.severs[spans.ends[candidate.span]].sum()
-    return np.log(chances.max() * chances.sum() + 1e-12) / 2 - smallness - cuts
+    gaps = _GAP * max(spans.gaps[candidate.span] / HEIGHT - 0.05, 0)
+    return np.log(chances.max() * chances.sum() + 1e-12) / 2 - smallness - cuts - gaps
 
 
 class _Path(NamedTuple):

@@ -58,7 +58,7 @@ class Passage:
 def read_lines(clusters: list[Cluster], judge: Judge) -> list[Passage]:
     """The lines of writing, from the top down."""
     passages = _passages(find_lines(clusters), judge, single=False)
-    passages = [each for each in passages if _is_plausible(each)]
+    passages = [each for each in passages if _is_plausible(each, _doubts(each))]
     if not passages:
         return []
     main = max(passages, key=lambda each: each.prominence * len(each.digits))
@@ -76,7 +76,10 @@ def read_single(clusters: list[Cluster], judge: Judge) -> list[Passage]:
     if len(near) > len(main.line.writing.marks):
         whole = laid_out([Cluster(near)])
         main = max([main, *_passages([whole], judge, True)], key=lambda each: each.prominence)
-    return [main] if _is_plausible(main, leniency=0.001) else []
+    # The user says that there is a digit, so a mark that stands alone gets the benefit of a doubt.
+    writing = main.line.writing
+    is_alone = not writing.is_outlying and writing.mass > 0.9 * sum(each.mass for each in clusters)
+    return [main] if _is_plausible(main, _doubts(main) - is_alone, leniency=0.001) else []
 
 
 def _passages(lines: list[Line], judge: Judge, single: bool) -> list[Passage]:
@@ -98,16 +101,26 @@ def _are_ones(passage: Passage) -> bool:
     return all(digit.chances.argmax() == 1 for digit in passage.digits)
 
 
-def _is_plausible(passage: Passage, leniency: float = 1.0) -> bool:
-    """The fainter, smaller or nearer the edge a line is, the more it must look like digits."""
-    writing = passage.line.writing
-    is_blot = pen_width(passage.line.strip) > HEIGHT / 4.5
-    is_speck = passage.line.height < 12
-    signs = writing.contrast < 0.15, writing.contrast < 0.35, writing.is_outlying, is_blot, is_speck
-    doubts = min(sum(signs), 3)
+def _doubts(passage: Passage) -> int:
+    """In how many ways a line is unlike writing: faint, outlying, tiny, blotted or crumbled."""
+    writing, pen = passage.line.writing, pen_width(passage.line.strip) / HEIGHT
+    signs = (
+        writing.contrast < 0.35,
+        writing.contrast < 0.15,
+        writing.is_outlying,
+        passage.line.height < 12,
+        pen > 0.22,
+        pen > 0.4,
+        len(writing.marks) > 12 * len(passage.digits),
+    )
+    return int(sum(signs))
+
+
+def _is_plausible(passage: Passage, doubts: int, leniency: float = 1.0) -> bool:
+    """The more doubts there are about a line, the more it must look like digits."""
     if _are_ones(passage) and doubts >= 2:
         return False
-    return passage.likeness > (0.02 * leniency, 0.2 * leniency, 0.8, 0.95)[doubts]
+    return passage.likeness > (0.02 * leniency, 0.2 * leniency, 0.8, 0.95)[np.clip(doubts, 0, 3)]
 
 
 def _keeps_company(passage: Passage, main: Passage) -> bool:
