@@ -73,7 +73,8 @@ class Descent:
         trainer = Trainer(network, objective, optimiser, batch, self.seed, threads)
         if self.moments:
             blank = trainer.state()
-            if all(np.shape(blank.get(name)) == kept.shape for name, kept in self.moments.items()):
+            shapes = {name: array.shape for name, array in blank.items()}
+            if all(shapes.get(name) == kept.shape for name, kept in self.moments.items()):
                 trainer.restore(blank | self.moments)
         self._trainer, self.moments = trainer, {}
         return trainer

@@ -92,7 +92,7 @@ def one_of(*names: str) -> Rule:
 
 def _whole(low: int, high: float = math.inf) -> Rule:
     wording = f"an int of at least {low}" if high == math.inf else f"an int from {low} to {high}"
-    return Rule(wording, lambda n: isinstance(n, (int, Integral)) and low <= n <= high)
+    return Rule(wording, lambda n: isinstance(n, (int, Integral)) and low <= int(n) <= high)
 
 
 def _real(interval: str, contains: Callable[[Any], bool]) -> Rule:

@@ -116,7 +116,7 @@ class StochasticFit:
     def _open_records(self) -> None:
         """Carry on with the records that there are, and begin those that this fit needs."""
         mlp = self.mlp
-        needed = {
+        needed: dict[str, object] = {
             "loss_curve_": [],
             "best_loss_": None if mlp.early_stopping else math.inf,
             "best_validation_score_": -math.inf if mlp.early_stopping else None,
@@ -165,7 +165,7 @@ class StochasticFit:
         self.trainer.store()
         is_weighted = sample_weight is not None and _takes_weights(self.scorer)
         options = {"sample_weight": sample_weight} if is_weighted else {}
-        names = vars(mlp).pop("feature_names_in_", None)  # These rows no longer have names.
+        names = mlp.__dict__.pop("feature_names_in_", None)  # These rows no longer have names.
         try:
             return float(self.scorer(mlp, examples.rows.values, y, **options)), loss
         finally:
