@@ -72,3 +72,11 @@ def test_labels_cannot_escape_the_folder(cli, digits):
     np.savez("in.npz", x=digits.images[:2], y=["../out", "b"])
     assert "cannot name a folder" in cli("convert in.npz a", 1).err
     assert [path.name for path in Path().iterdir()] == ["in.npz"]
+
+
+@pytest.mark.parametrize("name", ["emnist.parquet", "emnist.csv", "emnist-images-idx3-ubyte"])
+def test_pictures_under_emnists_name_come_back_upright(cli, digits, name):
+    images = digits.images[:9] / np.float32(255)
+    np.savez("a.npz", x=images, y=digits.labels[:9])
+    cli(f"convert a.npz {name}")
+    np.testing.assert_allclose(open_dataset(name).train.images, images, atol=1e-6)

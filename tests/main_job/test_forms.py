@@ -270,3 +270,67 @@ def test_the_sample_is_the_start_of_mnist(real_data):
     for part, full, count in (sample.train, whole.train, 10_000), (sample.test, whole.test, 2_000):
         np.testing.assert_array_equal(part.pixels, full.pixels[:count])
         np.testing.assert_array_equal(part.labels, full.labels[:count])
+
+
+def write_classes(root, pictures, names=None):
+    for row, (image, label) in enumerate(zip(pictures.images, pictures.labels, strict=True)):
+        write(f"{root}/{names[label] if names else label}/{row}.png", png(image))
+
+
+def test_a_class_named_train_is_no_split(few):
+    write_classes("set", few, ["train", "test tube", *"abcdefgh"])
+    dataset = open_dataset("set")
+    assert (len(dataset.train), dataset.test) == (12, None)
+    assert {"train", "test tube"} < set(dataset.train.labels)
+
+
+@pytest.mark.parametrize("stray", ["LICENSE.txt", "train.txt", "cover.png"])
+@pytest.mark.parametrize("root", ["set", "set/digits"])
+@pytest.mark.parametrize("second", ["test", "val"])
+def test_strays_beside_folders_of_pictures(few, stray, root, second):
+    write_classes(f"{root}/train", few)
+    write_classes(f"{root}/{second}", few.take(slice(5)))
+    write("set/0.png" if stray == "cover.png" else f"{root}/{stray}", png(few.images[0]))
+    dataset = open_dataset("set")
+    assert sorted(dataset.train.labels) == sorted(few.labels)
+    assert sorted(dataset.test.labels) == sorted(few.labels[:5])
+
+
+def test_a_licence_does_not_make_the_wrapping_folder_a_class(few):
+    write_classes("set/digits", few)
+    write("set/LICENSE.txt", b"Free.")
+    assert sorted(open_dataset("set").train.labels) == sorted(few.labels)
+
+
+def test_a_stray_subfolder_does_not_hide_loose_pictures(few):
+    for row, image in enumerate(few.images):
+        write(f"set/{row}.png", png(image))
+    write("set/old/a.png", png(few.images[0]))
+    assert_same(open_dataset("set").train, few, labelled=False)
+
+
+def test_torchvisions_folder_with_a_broken_stray(few):
+    write("MNIST/raw/train-images-idx3-ubyte", idx(few.images))
+    write("MNIST/raw/train-labels-idx1-ubyte", idx(few.labels))
+    write("MNIST/processed/training.pt", b"PK")
+    write("MNIST/other.gz", b"\x1f\x8b")
+    assert_same(open_dataset("MNIST").train, few)
+
+
+def test_emnists_folder_is_known_from_inside(few, monkeypatch):
+    write("emnist/train-images-idx3-ubyte", idx(few.images.swapaxes(1, 2)))
+    monkeypatch.chdir("emnist")
+    assert_same(open_dataset(".").train, few, labelled=False)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_label_is_not_taken_for_a_missing_pixel(few, order):
+    write("a.csv", csv(np.column_stack([few.labels, few.pixels[:, 1:]][::order])))
+    with pytest.raises(InputError, match="leaves 783 pixels"):
+        _ = open_dataset("a.csv").train
+
+
+def test_hugging_faces_withheld_labels_are_none(few):
+    files = [{"bytes": png(image), "path": None} for image in few.images]
+    pl.DataFrame({"image": files, "label": -1}).write_parquet("test.parquet")
+    assert_same(open_dataset("test.parquet").train, few, labelled=False)

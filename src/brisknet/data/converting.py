@@ -15,7 +15,7 @@ from isal import igzip
 from PIL import Image
 
 from brisknet.data.datasets import Dataset, Split
-from brisknet.data.idx import is_emnist, partner_name, write_idx
+from brisknet.data.idx import is_emnist, is_emnist_idx, partner_name, write_idx
 from brisknet.data.locating import split_named
 from brisknet.data.picture_files import LONGEST_SIDE
 from brisknet.data.pictures import Pictures
@@ -66,9 +66,9 @@ def _write_file(split: Split, out: Path) -> None:
             if isinstance(split, Table):
                 write_csv([_plain_frame(split, lambda cells: cells.str.contains(",").any())], file)
             else:
-                _write_pixels(split.transposed() if is_emnist(out) else split, file)
+                _write_pixels(_as_stored(split, out), file)
     elif name.endswith(".parquet"):
-        frame = _plain_frame(split) if isinstance(split, Table) else _picture_frame(split)
+        frame = _plain_frame(split) if isinstance(split, Table) else _picture_frame(split, out)
         with _writing(out) as file:
             frame.write_parquet(file)
     else:
@@ -114,7 +114,7 @@ def _write_npz(splits: Mapping[str, Split], out: Path) -> None:
 
 
 def _write_idx_pair(pictures: Pictures, out: Path) -> None:
-    if is_emnist(out) or is_emnist(out.resolve().parent):
+    if is_emnist_idx(out):
         pictures = pictures.transposed()
     with _writing(out) as file:
         write_idx(file, pictures.images)
@@ -152,10 +152,15 @@ def _pixel_frame(pictures: Pictures) -> pl.DataFrame:
     return _with_labels(pl.from_numpy(pictures.pixels, names, orient="row"), pictures)
 
 
-def _picture_frame(pictures: Pictures) -> pl.DataFrame:
+def _as_stored(pictures: Pictures, out: Path) -> Pictures:
+    """Columns of pixels under EMNIST's name will be read as transposed."""
+    return pictures.transposed() if is_emnist(out) else pictures
+
+
+def _picture_frame(pictures: Pictures, out: Path) -> pl.DataFrame:
     """Hugging Face's form, unless PNG would change the pixels."""
     if not _suits_png(pictures) or pictures.full_scale != 255:
-        return _pixel_frame(pictures)
+        return _pixel_frame(_as_stored(pictures, out))
     files = pl.DataFrame({"bytes": list(map(_png, pictures.images))})
     files = files.with_columns(path=pl.lit(None, pl.String))
     return _with_labels(files.to_struct("image").to_frame(), pictures)

@@ -20,6 +20,7 @@ TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">
 MAX_RANK = 4
 _UNZIPPING_ERRORS: Any = (EOFError, igzip.BadGzipFile, IsalError)
 _BLOCK = 1 << 22
+_MOST_INFLATION = 1032  # Gzip can do no better.
 
 
 def idx_rank(path: Path) -> int | None:
@@ -39,16 +40,17 @@ def read_idx(path: Path) -> np.ndarray:
         if 0 in shape:
             raise InputError(f"{path} is empty: its header gives a size of 0.")
         check_size(shape, dtype.itemsize, str(path))
-        # Memory is only taken as it is filled, so a header that overstates costs nothing.
-        content = np.empty(prod(shape) * dtype.itemsize, np.uint8)
+        promised = prod(shape) * dtype.itemsize
+        # A header that overstates gets no more memory than the file could fill.
+        content = np.empty(min(promised, path.stat().st_size * _MOST_INFLATION), np.uint8)
         filled = 0
         while count := file.readinto(content[filled : filled + _BLOCK].data):
             filled += count
-        if filled < len(content) or file.read(1):
-            found = f"only {filled:,}: it is cut off" if filled < len(content) else "more"
+        if filled < promised or file.read(1):
+            found = f"only {filled:,}: it is cut off" if filled < promised else "more"
             raise InputError(
                 f"The header of {path} promises {describe_shape(shape)} values "
-                f"in {len(content):,} bytes, but the file holds {found}."
+                f"in {promised:,} bytes, but the file holds {found}."
             )
     return content.view(dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
 
@@ -63,7 +65,7 @@ def write_idx(file: BinaryIO, array: np.ndarray) -> None:
 def read_idx_pictures(images: Path, labels: Path | None) -> Pictures:
     answers = typed_labels(read_idx(labels)) if labels else None
     pictures = Pictures.from_array(read_idx(images), answers, str(images))
-    return upright(pictures) if is_emnist(images) or is_emnist(images.parent) else pictures
+    return upright(pictures) if is_emnist_idx(images) else pictures
 
 
 def partner_name(name: str) -> str:
@@ -75,6 +77,10 @@ def partner_name(name: str) -> str:
 def is_emnist(path: Path) -> bool:
     """EMNIST stores its pictures transposed, and only its name says so."""
     return re.search("(?i)(?<![a-z])emnist", path.name) is not None
+
+
+def is_emnist_idx(path: Path) -> bool:
+    return is_emnist(path) or is_emnist(path.parent.resolve())
 
 
 def upright(pictures: Pictures) -> Pictures:

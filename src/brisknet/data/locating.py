@@ -23,6 +23,10 @@ _SPLIT_WORDS = {
     "train": re.compile(r"(?i)(?<![a-z])train(ing)?(set|data)?(?![a-z])|训练"),
     "test": re.compile(r"(?i)(?<![a-z])(test(ing)?(set|data)?|t10k)(?![a-z])|测试"),
 }
+_VALIDATION = re.compile(r"(?i)val(id(ation)?)?|验证集?")
+_IDX_NAME = re.compile(r"(?i)idx\d")
+# Kaggle wraps each IDX file in a folder of the same name, and torchvision all four in "raw".
+_IDX_WRAPPER = re.compile(r"idx|^raw$")
 _MAX_DEPTH = 3
 
 
@@ -78,7 +82,7 @@ def _in_file(path: Path) -> Parts:
         if rank == 1:
             raise InputError(f"{path} holds only labels. Name the pictures' file, or its folder.")
         return {"train": _idx_part(path, _visible(path.parent))}
-    if re.search(r"(?i)idx\d", path.name) and not _TABLE_NAME.search(path.name):
+    if _IDX_NAME.search(path.name) and not _TABLE_NAME.search(path.name):
         raise InputError(f"{path} is named like an IDX file, but does not start as one does.")
     return {"train": Part("table", (path,))}
 
@@ -89,28 +93,56 @@ def _in_folder(folder: Path, depth: int) -> Parts:
     files = [entry for entry in entries if entry.is_file()]
     tables = [file for file in files if _TABLE_NAME.search(file.name)]
     pictures = [file for file in files if _PICTURE_NAME.search(file.name)]
-    # Kaggle's copy of MNIST wraps each file in a folder of the same name.
-    wrapped = [file for inner in folders if "idx" in inner.name for file in _visible(inner)]
+    wrappers = [inner for inner in folders if _IDX_WRAPPER.search(inner.name)]
+    wrapped = [file for inner in wrappers for file in _visible(inner)]
     if ranks := _idx_ranks({*files, *wrapped} - {*tables, *pictures}):
         return _idx_parts(folder, ranks)
-    if parts := _named_tables(folder, tables):
+    splits = _split_folders(folders) if depth < _MAX_DEPTH else {}
+    # Beside a folder of data, a .txt file is a licence, a note or a list of the files.
+    sure_tables = [file for file in tables if file.suffix.lower() != ".txt"]
+    if parts := _named_tables(folder, sure_tables if splits else tables):
         return parts
-    named = {split_named(inner): inner for inner in folders}
-    if "train" in named and depth < _MAX_DEPTH:
-        splits = (split for split in _SPLIT_WORDS if split in named)
-        return {split: _only(locate(named[split], depth + 1)) for split in splits}
-    if len(folders) == 1 and not (tables or pictures) and depth < _MAX_DEPTH:
-        inside = locate(folders[0], depth + 1)
-        if all(part.root != folders[0] or _has_classes(part) for part in inside.values()):
-            return inside
+    if splits:
+        return {split: _only(locate(inner, depth + 1)) for split, inner in splits.items()}
+    is_wrapper = len(folders) == 1 and not sure_tables and depth < _MAX_DEPTH
+    if is_wrapper and (parts := _unwrapped(folders[0], len(tables) + len(pictures), depth)):
+        return parts
     in_classes = [file for inner in folders for file in _pictures_under(inner)]
-    if len(pictures := in_classes or pictures) > len(tables):
+    if len(pictures := max(in_classes, pictures, key=len)) > len(tables):
         return {"train": Part("pictures", tuple(pictures), root=folder)}
     if len(tables) == 1 and not folders:
         return _in_file(tables[0])
     if not (files or folders):
         raise InputError(f"The folder {folder} is empty.")
     return {"train": Part("table", (folder,))}
+
+
+def _split_folders(folders: list[Path]) -> dict[str, Path]:
+    """The folders of the splits. With no test split, one for validation is scored in its place."""
+    named = {split_named(inner): inner for inner in folders}
+    validation = [inner for inner in folders if _VALIDATION.fullmatch(inner.name)]
+    others = [inner for inner in folders if not split_named(inner) and inner not in validation]
+    if "train" not in named:
+        return {}
+    if _shows_pictures(named["train"]) and any(map(_shows_pictures, others)):
+        return {}  # It is a class, beside "bus" and "tram".
+    test = named.get("test") or next(iter(validation), None)
+    return {"train": named["train"]} | ({"test": test} if test else {})
+
+
+def _unwrapped(only: Path, loose: int, depth: int) -> Parts:
+    """What a folder's only subfolder holds, unless that is one class, or less than lies beside it.
+
+    loose: how many files beside it could be data.
+    """
+    if loose and not _visible(only):
+        return {}
+    parts = locate(only, depth + 1)
+    part = _only(parts)
+    if part.form == "pictures":
+        is_class = part.root == only and part.paths[0].parent == only
+        return {} if is_class or len(part.paths) < loose else parts
+    return parts if not loose or len(parts) > 1 or part.form != "table" else {}
 
 
 def _idx_parts(folder: Path, ranks: dict[Path, int]) -> Parts:
@@ -141,8 +173,15 @@ def _idx_part(images: Path, files: list[Path]) -> Part:
 
 def _idx_ranks(files: Iterable[Path]) -> dict[Path, int]:
     """The IDX files among some, with an unzipped copy before the zipped one."""
-    ranks = {file: idx_rank(file) for file in sorted(files) if file.is_file()}
-    return {file: rank for file, rank in ranks.items() if rank}
+    ranks = {}
+    for file in filter(Path.is_file, sorted(files)):
+        try:
+            if rank := idx_rank(file):
+                ranks[file] = rank
+        except (InputError, OSError):
+            if _IDX_NAME.search(file.name):  # Any other that cannot be read is a stray.
+                raise
+    return ranks
 
 
 def _named_tables(folder: Path, tables: list[Path]) -> Parts:
@@ -171,8 +210,8 @@ def _only(parts: Parts) -> Part:
     return parts.get("train") or parts["test"]
 
 
-def _has_classes(part: Part) -> bool:
-    return part.paths[0].parent != part.root
+def _shows_pictures(folder: Path) -> bool:
+    return any(_PICTURE_NAME.search(path.name) for path in _visible(folder))
 
 
 def _plain_name(name: str) -> str:

@@ -34,9 +34,7 @@ def recognise(table: Table) -> Pictures | None:
     if column := _file_column(table):
         return _from_files(table, column)
     layout = _layout(table) if len(table.columns) >= _FEWEST_PIXELS else None
-    if layout is None or len(layout.pixels) < _FEWEST_PIXELS + _PIXELS_TO_A_NOTE * len(
-        layout.others
-    ):
+    if not layout or len(layout.pixels) < _FEWEST_PIXELS + _PIXELS_TO_A_NOTE * len(layout.others):
         return None
     if not all(map(_PIXEL_NAME.fullmatch, layout.pixels)):
         values = _loose_numbers(_sample(table), layout.pixels)
@@ -112,6 +110,19 @@ def _label_end(table: Table, columns: list[str]) -> int:
     return -1 if stands_out and not (last % 1 > 0).any() else 0
 
 
+def _refuse_label_among(pixels: list[str], values: np.ndarray, table: Table) -> None:
+    """A row that has a label and lacks a pixel is just as long as one with no label."""
+    for end, columns in ((0, values[:, :3]), (-1, values[:, :-4:-1])):
+        outer, middle, inner = columns.astype(float).T
+        is_labels = len(np.unique(outer)) > 2 and not (outer % 1).any()
+        stands_out = abs(outer - middle).sum() > 20 * abs(middle - inner).sum()
+        if is_labels and stands_out and np.mean(outer != middle) > 0.5:
+            raise InputError(
+                f"Column {pixels[end]!r} of {table.name} looks like labels, which leaves "
+                f"{len(pixels) - 1} pixels in each row, and not {len(pixels)}. Is a column missing?"
+            )
+
+
 def _sample(table: Table) -> Table:
     return table.take(slice(None, None, 1 + len(table) // _SAMPLE_ROWS))
 
@@ -132,6 +143,8 @@ def _from_pixels(table: Table, layout: _Layout) -> Pictures:
     if values.dtype != np.uint8 and not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise InputError(f"{table.where(row, layout.pixels[column])}: a pixel is missing.")
+    if layout.label is None and len(layout.pixels) >= _FEWEST_PIXELS:
+        _refuse_label_among(layout.pixels, values, table)
     pictures = Pictures.from_array(values.reshape(-1, *_shape(layout.pixels)), None, table.name)
     pictures = _with_columns(pictures, table, layout.label, layout.identifiers + layout.others)
     if layout.others:
@@ -171,6 +184,8 @@ def _from_files(table: Table, column: str) -> Pictures:
     others = [name for name in table.columns if name != column]
     named = next((name for name in table.options.targets if name in others), None)
     label = named or _named_label(others) or (others[0] if len(others) == 1 else None)
+    if label and table.frame[label].dtype.is_signed_integer() and table.frame[label].max() == -1:
+        label = None  # Hugging Face's mark for a split whose labels are withheld.
     return _with_columns(pictures, table, label, list(filter(_ID_NAME.fullmatch, others)))
 
 
