@@ -12,6 +12,7 @@ from sklearn import metrics
 import brisknet
 from brisknet import InputError
 from brisknet.engine import Network
+from brisknet.features.directions import DirectionEncoder
 from brisknet.features.matrix import MatrixEncoder
 from brisknet.features.targets import Classes, Numbers
 from brisknet.model import Model, score
@@ -90,7 +91,7 @@ def test_a_model_of_centred_pixels_takes_only_those(digits):
     centred = digits.images / 127.5 - 1
     model = brisknet.train(centred, digits.labels, hidden=16, epochs=10)
     assert model.evaluate(centred, digits.labels).accuracy > 0.85
-    for other in digits.images, digits.images / 255:
+    for other in digits.images, digits.images / 255, digits.images / 255 - 0.5:
         with pytest.raises(InputError, match="no telling"):
             model.predict(other)
 
@@ -103,6 +104,24 @@ def test_a_dark_digit_on_white_paper(model, digits):
     Image.new("L", (99, 99)).save("photo.png")
     with pytest.raises(InputError, match=r"28 x 28, but .* 99 x 99.* brisknet read"):
         model.predict("photo.png")
+
+
+@pytest.mark.parametrize("full", [255, 1])
+def test_an_array_of_dark_digits_on_white(model, digits, full):
+    with pytest.warns(UserWarning, match="Inverted 300 of 300|as 0..1"):
+        found = model.predict_proba((1 - digits.pixels / 255) * full)
+    np.testing.assert_allclose(found, model.predict_proba(digits), atol=1e-4)
+
+
+def test_a_line_of_csv_is_no_file(model):
+    with pytest.raises(InputError, match="no file or folder '7,0,0"):
+        model.predict("7" + ",0" * 784)
+
+
+def test_an_encoder_of_features_still_reads_rows_of_pixels(digits):
+    encoder, rows = DirectionEncoder((28, 28), 255.0), np.c_[digits.labels, digits.pixels]
+    for data in rows, pd.DataFrame(rows):
+        np.testing.assert_array_equal(encoder.adapt(data).images, digits.images)
 
 
 def test_a_bag_averages_logits_in_chunks(monkeypatch):

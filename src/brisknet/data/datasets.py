@@ -136,8 +136,8 @@ def open_dataset(
     if str(source).lower() in NAMES and not path.exists():
         name = str(source).lower()
         return Dataset(name, locate(named_folder(name, remark)), options, form)
-    if not str(source) or not path.exists():
-        raise InputError(f"There is no file or folder {str(source)!r}. {_suggestion(path)}")
+    if not str(source) or not os.path.exists(path):  # noqa: PTH110  Path's raises at a long name.
+        raise InputError(f"There is no file or folder {str(source)!r:.260}. {_suggestion(path)}")
     name = path.resolve().name
     if path.is_file():
         name = re.sub(r"(?i)([-_.]images)?[-.]idx\d.*|(\.[^.]*)?(\.gz)?$", "", path.name, count=1)
