@@ -207,3 +207,28 @@ def test_foreign_models(content, message):
     Path("model").write_bytes(content)
     with pytest.raises(InputError, match=message):
         brisknet.load("model")
+
+
+@pytest.mark.parametrize("name", ["a-idx3-ubyte", "a.npy"])
+def test_a_header_that_overstates_takes_no_memory(name):
+    shape = (5_000_000, 28, 28)
+    with Path(name).open("wb") as file:
+        if name == "a.npy":
+            header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+        else:
+            file.write(struct.pack(">HBB3I", 0, 8, 3, *shape))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="cut off"):
+            _ = open_dataset(name).train
+        assert tracemalloc.get_traced_memory()[1] < 1 << 24
+    finally:
+        tracemalloc.stop()
+
+
+def test_metadata_of_countless_values_is_not_parsed():
+    header = b'{"__metadata__":{"brisknet":"[' + b"[]," * 3_000_000 + b'[]]"}}'
+    Path("model").write_bytes(struct.pack("<Q", len(header)) + header)
+    with pytest.raises(InputError, match="over 5,000,000 values"):
+        brisknet.load("model")

@@ -54,19 +54,21 @@ def npz_splits(path: Path) -> dict[str, Keys]:
 
 def read_npz(path: Path, keys: Keys) -> tuple[np.ndarray, np.ndarray | None]:
     with _refusing_damage(path), zipfile.ZipFile(path) as archive:
+
+        def member(key: str) -> np.ndarray:
+            entry = archive.getinfo(f"{key}.npy")
+            return _read_array(archive.open(entry), entry.file_size, path)
+
         inputs, answers = keys
-        return (
-            _read_array(archive.open(f"{inputs}.npy"), path),
-            _read_array(archive.open(f"{answers}.npy"), path) if answers else None,
-        )
+        return member(inputs), member(answers) if answers else None
 
 
 def read_npy(path: Path) -> np.ndarray:
     with _refusing_damage(path):
-        return _read_array(path.open("rb"), path)
+        return _read_array(path.open("rb"), path.stat().st_size, path)
 
 
-def _read_array(file: IO[bytes], path: Path) -> np.ndarray:
+def _read_array(file: IO[bytes], size: int, path: Path) -> np.ndarray:
     npy = np.lib.format
     with file:
         first = npy.read_magic(file) == (1, 0)
@@ -81,6 +83,8 @@ def _read_array(file: IO[bytes], path: Path) -> np.ndarray:
                 f"{path} holds an array of shape {shape}, but it must have rows, "
                 f"and the limit is {MAX_SET_BYTES >> 30} GB."
             )
+        if prod(shape) * dtype.itemsize > size:
+            raise ValueError(f"an array of shape {shape} does not fit in its {size:,} bytes")
         file.seek(0)
         return npy.read_array(file)
 

@@ -9,8 +9,9 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -22,6 +23,7 @@ from brisknet.files import replacing
 
 VERSION = 1
 MAX_HEADER_BYTES = 64 << 20
+MAX_HEADER_VALUES = 5_000_000
 _KEY = "brisknet"
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
@@ -30,15 +32,17 @@ def write_state(path: str | os.PathLike[str], state: State) -> None:
     tensors: dict[str, np.ndarray] = {}
     document = _without_arrays({"version": VERSION, **state}, "", tensors)
     content = save(tensors, {_KEY: json.dumps(document, separators=(",", ":"), allow_nan=False)})
-    if (size := int.from_bytes(content[:8], "little")) > MAX_HEADER_BYTES:
-        raise InputError(f"Cannot save {path}: {_too_much(size)}")
+    _check_header(BytesIO(content), path)
     with replacing(path) as draft:
         draft.write_bytes(content)
 
 
 def read_state(path: Path) -> State:
     """Raises InputError for a file that is not a model, and other errors for a damaged one."""
-    _check_header(path)
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}.")
+    with path.open("rb") as stream:
+        _check_header(stream, path)
     try:
         with safe_open(path, "numpy") as file:
             text = (file.metadata() or {}).get(_KEY)
@@ -71,22 +75,23 @@ def refusing_damage(name: object) -> Iterator[None]:
         raise InputError(f"{name} is damaged: {str(reason).rstrip('.')}.") from error
 
 
-def _check_header(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"There is no model file {path}.")
-    with path.open("rb") as file:
-        start = file.read(9)
+def _check_header(file: BinaryIO, name: object) -> None:
+    start = file.read(9)
     size = int.from_bytes(start[:8], "little")
     if len(start) < 9:
-        raise InputError(f"{path} is empty or cut off.")
+        raise InputError(f"{name} is empty or cut off.")
     if start[8:] != b"{" or size >> 40:
-        raise InputError(f"{path} is not a Brisknet model, which is a .safetensors file.")
+        raise InputError(f"{name} is not a Brisknet model, which is a .safetensors file.")
     if size > MAX_HEADER_BYTES:
-        raise InputError(f"Cannot open {path}: {_too_much(size)}")
-
-
-def _too_much(size: int) -> str:
-    return f"its metadata takes {size >> 20:,} MB, and the limit is {MAX_HEADER_BYTES >> 20} MB."
+        raise InputError(
+            f"The metadata of {name} takes {size >> 20:,} MB, "
+            f"and the limit is {MAX_HEADER_BYTES >> 20} MB."
+        )
+    # Once parsed, a value of three bytes can take a hundred.
+    if sum(map(file.read(size).count, b",[{")) > MAX_HEADER_VALUES:
+        raise InputError(
+            f"The metadata of {name} has over {MAX_HEADER_VALUES:,} values, which is the limit."
+        )
 
 
 def _without_arrays(value: Any, place: str, tensors: dict[str, np.ndarray]) -> Any:
