@@ -60,8 +60,8 @@ def test_the_same_seed_gives_the_same_file_under_a_new_name(cli):
 
 
 def test_the_stopping_rule_is_named(cli):
-    assert "fell below" in cli("train a.npz --hidden 8 --stop-error 0.5").out
-    assert "last epoch" in cli(f"train a.npz {QUICK} --stop-error 0").out
+    assert "falling below" in cli("train a.npz --hidden 8 --stop-error 0.5").out
+    assert "limit on epochs" in cli(f"train a.npz {QUICK} --stop-error 0").out
 
 
 def test_an_unlabelled_test_split_is_predicted_but_not_scored(cli, digits):

@@ -147,6 +147,15 @@ def test_ctrl_c_prints_a_command_that_finishes_the_run(cli, monkeypatch):
     assert Path("model").read_bytes() == Path("unbroken").read_bytes()
 
 
+def test_ctrl_c_in_the_trials_says_that_nothing_is_saved(digits):
+    watcher, heard = Stopper(0), []
+    watcher.remark = heard.append
+    with pytest.raises(KeyboardInterrupt):
+        fit(digits, None, watcher, recipe="best", out="model", threads=1)
+    assert "nothing is saved" in heard[-1]
+    assert not any(Path().iterdir())
+
+
 def test_resuming_needs_the_same_data_and_options(digits, model):
     with pytest.raises(Interrupted) as stop:
         fit(digits, None, Stopper(0.5), **QUICK)
@@ -169,6 +178,13 @@ def test_continuing_on_new_data(model, digits):
         brisknet.train(digits.images, digits.labels + 1, continue_from=model)
     with pytest.raises(InputError, match="fixes hidden"):
         brisknet.train(digits, continue_from=model, hidden=99)
+
+
+def test_a_tables_model_does_not_continue_on_pictures():
+    table = pd.DataFrame({"x": np.arange(40) % 7, "y": np.arange(40) % 5 / 3})
+    start = brisknet.train(table, target="y", members=1, **QUICK)
+    with pytest.raises(InputError, match="trained on a table, but mnist-sample is pictures"):
+        brisknet.train("mnist-sample", continue_from=start)
 
 
 def test_a_continued_run_can_be_resumed(case):

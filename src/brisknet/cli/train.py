@@ -7,7 +7,7 @@ import typer
 
 from brisknet.cli.console import command_line, remark, say, say_json
 from brisknet.cli.options import TRAINING, Data, Json, Report, with_options
-from brisknet.scores import counted, score_sentence
+from brisknet.scores import STOPPING_RULES, counted, networks_in_words, score_sentence
 
 if TYPE_CHECKING:
     from brisknet.fitting.api import Outcome
@@ -24,12 +24,6 @@ ContinueFrom = Annotated[
     Path | None, typer.Option(metavar="MODEL", help="Start from a saved model's weights.")
 ]
 _STOPPING = ("patience", "stop_change", "stop_error")
-_RULES = {
-    "epochs": "the last epoch was reached",
-    "patience": "no new best epoch came",
-    "change": "no weight moved by more than --stop-change",
-    "error": "the error fell below --stop-error",
-}
 
 
 @with_options(*TRAINING)
@@ -75,12 +69,11 @@ def _facts(outcome: "Outcome") -> dict[str, Any]:
 
 def _summarise(outcome: "Outcome", scored: str, report: Path | None) -> None:
     model, history = outcome.model, outcome.model.histories[0]
-    layers, count = "-".join(map(str, model.networks[0].sizes)), len(model.networks)
-    what = f"{count} networks of {layers}" if count > 1 else f"a {layers} network"
-    epochs = "" if count > 1 else f" for {counted(history.epochs, 'epoch')}"
+    what = networks_in_words(network.sizes for network in model.networks)
+    epochs = "" if model.networks[1:] else f" for {counted(history.epochs, 'epoch')}"
     say(f"Trained {what}{epochs} in {outcome.fit_seconds:.2f} s.")
     if any(model.settings.get(name) is not None for name in _STOPPING):
-        say(f"Stopped because {_RULES[history.stopped_by or 'epochs']}.")
+        say(f"Stopped by {STOPPING_RULES[history.stopped_by or 'epochs']}.")
     say(score_sentence(model.summary))
     say(f"Saved {outcome.path}" + (f" and {report}." if report else "."))
     if model.summary["scored_on"] == "test" and not report:

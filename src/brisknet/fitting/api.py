@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brisknet.data import is_path
+from brisknet.data import Pictures, is_path
 from brisknet.errors import InputError
 from brisknet.fitting.inputs import Inputs
 from brisknet.fitting.options import check_suits, inherited, parse_options
@@ -68,6 +68,8 @@ def fit(
         check_outputs([out or inputs.name + SUFFIX], [])
 
     inputs.read()
+    if start and start.encoder.columns and isinstance(inputs.train, Pictures):
+        raise InputError(f"The saved model was trained on a table, but {inputs.name} is pictures.")
     check_suits(options, inputs.train)
     fitted, seconds = Supervisor(inputs, destination, start, unfinished).fit()
     model = fitted.model

@@ -98,6 +98,8 @@ class Supervisor:
                 fitted = fitter(self.job)
         except KeyboardInterrupt as interrupt:
             if (model := session.unfinished()) is None:
+                if self.destination:
+                    session.watcher.remark("The model had not begun to train, so nothing is saved.")
                 raise
             model = self._resumable(model)
             path = self.destination.save_interrupted(model) if self.destination else None

@@ -1,6 +1,5 @@
 """A model's layers, settings and history, as `inspect` and the report show them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -8,17 +7,10 @@ from typing import Any
 from brisknet.data.pictures import describe_shape
 from brisknet.engine.textbook_trainer import has_textbook_shape
 from brisknet.model.model import Model
-from brisknet.scores import counted
+from brisknet.scores import STOPPING_RULES, counted, networks_in_words
 from brisknet.training.settings import Settings
 
 _ALWAYS_SHOWN = ("recipe", "optimizer", "rate", "schedule", "batch", "epochs", "start", "seed")
-_RULES = {
-    "epochs": "the limit on epochs",
-    "patience": "no new best epoch",
-    "change": "no weight moving by more than the threshold",
-    "error": "the error falling below the threshold",
-    "interrupt": "an interruption",
-}
 
 
 def layers(model: Model) -> list[dict[str, Any]]:
@@ -39,13 +31,9 @@ def layers(model: Model) -> list[dict[str, Any]]:
 
 def outline(model: Model) -> str:
     """Such as "A 784-200-10 network with 158,800 parameters"."""
-    shapes = Counter("-".join(map(str, network.sizes)) for network in model.networks)
     total = sum(array.size for network in model.networks for array in network.parameters)
-    kinds = " and ".join(
-        f"{counted(count, 'network')} of {shape}" for shape, count in shapes.items()
-    )
-    what = kinds if model.networks[1:] else f"A {next(iter(shapes))} network"
-    return f"{what}, with {counted(total, 'parameter')}"
+    what = networks_in_words(network.sizes for network in model.networks)
+    return f"{what.capitalize()}, with {counted(total, 'parameter')}"
 
 
 def purpose(model: Model) -> str:
@@ -80,7 +68,7 @@ def ending(model: Model) -> str:
     """How the first network's training ended, if that is known."""
     if not (model.histories and (history := model.histories[0]).epochs):
         return ""
-    rule = _RULES.get(history.stopped_by or "", history.stopped_by)
+    rule = STOPPING_RULES.get(history.stopped_by or "", history.stopped_by)
     return (
         f"Trained for {counted(history.epochs, 'epoch')}"
         + (f", and stopped by {rule}." if rule else ".")
