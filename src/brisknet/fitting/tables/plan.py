@@ -1,6 +1,6 @@
 """Settling how a problem's networks are to be trained."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ class Plan:
 
     is_crossed: whether the members hold out different rows.
     noise: what the scouts could not explain, or None if there were none.
+    variation: the settings in which every second member differs.
     """
 
     settings: Settings
@@ -31,6 +32,7 @@ class Plan:
     is_crossed: bool
     gains: list[np.ndarray]
     noise: float | None
+    variation: dict[str, Any] = field(default_factory=dict)
 
     @property
     def workers(self) -> int:
@@ -40,7 +42,11 @@ class Plan:
         threads = self.settings.threads
         if self.workers > 1:
             threads = (threads or available_threads()) // self.workers
-        return replace(self.settings, seed=(self.settings.seed + member) % 2**32, threads=threads)
+        seed, variation = (
+            (self.settings.seed + member) % 2**32,
+            self.variation if member % 2 else {},
+        )
+        return replace(self.settings, seed=seed, threads=threads, **variation)
 
 
 def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
@@ -79,7 +85,10 @@ def make_plan(problem: Problem, job: Job, rows: int | None = None) -> Plan:
     if job.start:
         suggested |= _continuing(job.start.settings, is_tuned)
     suggested["bins"] = problem.encoder.inputs.most_bins
-    return replace(plan, settings=choose_settings(job.recipe, job.settings, suggested))
+    settings = choose_settings(job.recipe, job.settings, suggested)
+    if is_tuned:
+        plan = replace(plan, variation=recipe.suggest_variation(job.recipe, settings, job.settings))
+    return replace(plan, settings=settings)
 
 
 def _continuing(before: dict[str, Any], is_tuned: bool) -> dict[str, Any]:

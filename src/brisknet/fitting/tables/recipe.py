@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from brisknet.features.targets import Classes, Target
+from brisknet.training.settings import Settings
 
 
 class Effort(NamedTuple):
@@ -18,12 +19,20 @@ class Effort(NamedTuple):
 
 EFFORTS = {
     "default": Effort(6, (128, 128), steps=1_200, epochs=200, bins=48, ramps=512),
-    "best": Effort(12, (256, 256), steps=3_000, epochs=400, bins=96, ramps=1_024),
+    "best": Effort(12, (256, 256), steps=3_000, epochs=400, bins=128, ramps=1_024),
 }
 _USUAL_ROWS, _USUAL_BATCH, _USUAL_RATE = 20_000, 256, 0.03
 _FEWEST_STEPS, _SMALLEST_BATCH = 200, 16
 _ROWS_A_BIN = 20
 USUAL_NOISE = 0.12
+
+
+def suggest_variation(recipe: str, settings: Settings, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """How every second member differs. Some tables suit a smooth network, and a mix suits most."""
+    if recipe != "best":
+        return {}
+    smoother = {"activation": "silu", "decay": 2 * settings.decay}
+    return {} if smoother.keys() & chosen.keys() else smoother
 
 
 def suggest_bins(recipe: str, rows: int, numbers: int) -> int:
