@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from brisknet.engine import Examples, Network, Objective, Optimiser, Rows, Trainer, cpu, team
+from brisknet.engine.layout import Job
 from brisknet.engine.pacing import Pacer
 
 
@@ -58,6 +59,21 @@ def test_ctrl_c_before_the_caller_joins_in_frees_the_helpers(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         one_epoch(trainer)
     np.testing.assert_equal(trainer.state(), new_trainer().state())
+
+
+def test_a_helper_that_starts_after_ctrl_c_leaves_the_job_alone(monkeypatch):
+    late, calls = [], []
+
+    class Late(team.Thread):
+        def start(self):
+            late.append(self)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(team, "Thread", Late)
+    with pytest.raises(KeyboardInterrupt):
+        team.run_together(lambda *call: calls.append(call), Job(np.dtype(np.float32)), 2)
+    late[0].run()
+    assert not calls
 
 
 def test_the_caller_still_has_subnormal_numbers_afterwards():

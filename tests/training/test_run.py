@@ -106,6 +106,18 @@ def test_a_resumed_run_ends_with_the_same_bits(calls, batch, monkeypatch):
         np.testing.assert_equal(run.network.parameters, unbroken.network.parameters)
 
 
+def test_ctrl_c_between_epochs_does_not_look_like_weights_at_rest():
+    def interrupt(epoch):
+        if epoch.number == 2:
+            raise KeyboardInterrupt
+
+    broken, resumed = new_run(stop_change=0.0), new_run(stop_change=0.0)
+    with pytest.raises(KeyboardInterrupt):
+        broken.finish([interrupt])
+    resumed.restore(broken.state())
+    assert resumed.finish() == new_run(stop_change=0.0).finish()
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -6,6 +6,7 @@ import numpy as np
 
 from brisknet.engine.activations import ACTIVATIONS, softmax_in_place
 from brisknet.engine.compiler import inline, kernel, specialised
+from brisknet.engine.cpu import PANEL_VECTORS
 from brisknet.engine.instructions import prefetch
 from brisknet.engine.layout import (
     BLOCK_ROWS,
@@ -20,7 +21,7 @@ from brisknet.engine.layout import (
     rows_as_left,
 )
 from brisknet.engine.masks import mark_rows
-from brisknet.engine.products import Grid, add_multiple, clear, multiply
+from brisknet.engine.products import Grid, add_multiple, multiply
 from brisknet.engine.simd import (
     Pointer,
     Vector,
@@ -30,6 +31,7 @@ from brisknet.engine.simd import (
     lanes_of,
     load,
     load_first,
+    load_many,
     store,
 )
 
@@ -82,7 +84,7 @@ def multiply_part(job: Job, index: int, part: int, offset: int, first: int, last
     for row in range(first, last, block):
         count, sums = min(block, last - row), grid_at(band.sums, row, column)
         if index == 0 and job.feed.form == SPARSE:
-            _multiply_sparse(job, band, offset + row, count, weights, sums)
+            _multiply_sparse(vectors, job, band, offset + row, count, weights, sums)
         else:
             multiply(rows_as_left(band.inputs, row, count), weights, vectors, sums, False)
         if layer.band_count == 1:  # The sums are whole, and still in the nearest cache.
@@ -92,19 +94,20 @@ def multiply_part(job: Job, index: int, part: int, offset: int, first: int, last
             activate(layer.activation, sums, slopes, count, biases, width)
 
 
-@inline
+@specialised(range(1, PANEL_VECTORS + 1))
 def _multiply_sparse(
-    job: Job, band: Band, position: int, count: int, weights: Grid, sums: Grid
+    vectors: int, job: Job, band: Band, position: int, count: int, weights: Grid, sums: Grid
 ) -> None:
     feed = job.feed
     for row in range(count):
         example, target = job.order[position + row], sums.values + row * sums.step
-        clear(target, weights.step)
+        total = filled(load_many(target, vectors), 0.0)
         for at in range(feed.row_starts[example], feed.row_starts[example + 1]):
             unit = feed.columns[at] - band.first_input
             if 0 <= unit < band.inputs.columns:
-                source = weights.values + unit * weights.step
-                add_multiple(target, feed.reals[at], source, weights.step)
+                strip = load_many(weights.values + unit * weights.step, vectors)
+                total = fma(feed.reals[at], strip, total)
+        store(target, total)
 
 
 @specialised(ACTIVATIONS.values())

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,27 +19,29 @@ _DENSE = np.empty(0, np.int64), np.empty(0, np.int32)
 _ROW_COST, _PACKING_COST, _PACKING_COST_PER_WEIGHT = 6_000, 2_200_000, 8
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Network:
     """Dense layers. `weights[i]` is fan-in by fan-out, and `biases` may be None.
 
-    The arrays are held, not copied. Hidden layers use `activation`, and the last uses `output`.
+    The arrays are held, not copied, and may be edited in place. Hidden layers use `activation`,
+    and the last uses `output`.
     """
 
     weights: Sequence[np.ndarray]
     biases: Sequence[np.ndarray] | None
     activation: str = "relu"
     output: str = "softmax"
+    sizes: tuple[int, ...] = field(init=False)
+    dtype: np.dtype = field(init=False)
+    weight_count: int = field(init=False)
 
     def __post_init__(self) -> None:
-        self.weights = tuple(self.weights)
-        self.biases = None if self.biases is None else tuple(self.biases)
         check_choice("activation", self.activation, ACTIVATIONS)
         check_choice("output activation", self.output, OUTPUTS)
-        self.sizes = _checked_sizes(self.weights, self.biases)
-        self.dtype = self.weights[0].dtype
-        self.weight_count = sum(map(operator.mul, self.sizes, self.sizes[1:]))
-        self._plain: PlainNetwork | None = None
+        weights, biases = tuple(self.weights), None if self.biases is None else tuple(self.biases)
+        sizes = _checked_sizes(weights, biases)
+        vars(self).update(weights=weights, biases=biases, sizes=sizes, dtype=weights[0].dtype)
+        vars(self).update(weight_count=sum(map(operator.mul, sizes, sizes[1:])))
 
     @property
     def parameters(self) -> tuple[np.ndarray, ...]:
@@ -76,7 +78,10 @@ class Network:
             inputs, (row_starts, places) = np.asarray(rows.values, dtype).ravel(), _DENSE
             if rows.scale != 1 or rows.offset:
                 inputs = inputs * dtype.type(rows.scale) + dtype.type(rows.offset)
-        plain, outputs = self._plain or self._make_plain(), np.empty((count, self.sizes[-1]), dtype)
+        plain, outputs = (
+            vars(self).get("_plain") or self._make_plain(),
+            np.empty((count, self.sizes[-1]), dtype),
+        )
         scratch = np.empty(SCRATCH_ROWS * plain.stride, dtype)
         if not predict_directly[dtype](plain, inputs, row_starts, places, outputs, scratch):
             raise NotFiniteError
@@ -104,7 +109,7 @@ class Network:
             stride=padded(max(self.sizes[1:]), self.dtype),
         )
         if all(array.flags.c_contiguous for array in self.parameters):
-            self._plain = plain  # It holds no copies, so it will see any edits.
+            vars(self)["_plain"] = plain  # It holds no copies, so it will see any edits.
         return plain
 
     def __reduce__(self) -> tuple[Any, ...]:

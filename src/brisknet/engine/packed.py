@@ -101,6 +101,8 @@ class PackedNetwork:
             is_wide = min(self.network.sizes[:2]) >= _SKIPS_INPUTS_FROM
             skips = is_wide and not rows.is_sparse and rows.zero_share() > 0.25
             for band in self.layers[0].bands:
+                if not rows.is_sparse and not len(band.inputs.values):
+                    band.inputs = self._matrix(band.inputs.columns)
                 band.inputs.words = _words(band.inputs.columns) if skips else 0
             self.job.feed, self._fed = feed, data
         self.job.set(order=order, row_count=len(order))
@@ -118,7 +120,7 @@ class PackedNetwork:
     def scratch(self) -> Scratch:
         """Memory for one thread that trains."""
         sizes, panel = self.network.sizes, PANEL_VECTORS * self._lanes
-        row_words = _words(self._rows)
+        row_words = _words(layout.SLICE_ROWS)
         return Scratch(
             self.dtype,
             block=self._zeros(layout.BLOCK_ROWS * panel),
@@ -183,11 +185,12 @@ class PackedNetwork:
         vectors = self._padded(fan_out) // self._lanes
         panels = -(-vectors // PANEL_VECTORS)
         outputs = self._matrix(fan_out, skips=makes_zeros and self._skips_relus(index + 1))
+        below = self.layers[-1].outputs if index else None
         bands = [
             Band(
                 self.dtype,
                 first_input=start,
-                inputs=self.layers[-1].outputs if index else self._matrix(end - start),
+                inputs=below or self._matrix(end - start, is_empty=True),
                 sums=self._matrix(fan_out) if start else outputs,
                 weights=self._parameters(self._padded(end - start) * self._padded(fan_out)),
                 height=self._padded(end - start),
@@ -211,16 +214,18 @@ class PackedNetwork:
     def _skips_relus(self, index: int) -> bool:
         return min(self.network.sizes[index : index + 2]) >= _SKIPS_RELUS_FROM
 
-    def _matrix(self, columns: int, skips: bool = False) -> Matrix:
+    def _matrix(self, columns: int, skips: bool = False, is_empty: bool = False) -> Matrix:
+        """Inputs are empty until dense rows come: for sparse ones, they could take gigabytes."""
+        rows = 0 if is_empty else self._rows
         # An odd number of cache lines a row spreads a column over all of the cache's sets.
         line = _CACHE_LINE // self.dtype.itemsize
         stride = (-(-columns // line) | 1) * line
         return Matrix(
             self.dtype,
-            values=self._zeros(self._rows * stride),
+            values=self._zeros(rows * stride),
             columns=columns,
             stride=stride,
-            masks=np.zeros(self._rows * _words(columns), np.uint64),
+            masks=np.zeros(rows * _words(columns), np.uint64),
             words=_words(columns) if skips else 0,
         )
 

@@ -29,17 +29,14 @@ from brisknet.engine.update import Slice, slice_of, update_layer
 @entry(lambda real: (StructType(Job, real), types.intp))
 def run_job(job: Job, thread: int) -> None:
     callers_mode = swap_float_mode(FLUSH_SUBNORMALS)
-    if not job.is_training:
-        while True:
-            position = job.first + atomic_add(job.counters + CLAIMED, CLAIM_ROWS)
-            if position >= job.last:
-                break
-            _predict(job, position, min(CLAIM_ROWS, job.last - position), thread)
-    elif meet(job, True):
-        for number in range(job.first, job.last):
-            piece = slice_of(job, number)
-            if piece.rows > 0 and math.isfinite(job.tally[LOSS]):
-                _train(job, piece, thread)
+    if meet(job, True):
+        if job.is_training:
+            for number in range(job.first, job.last):
+                if math.isfinite(job.tally[LOSS]):
+                    _train(job, slice_of(job, number), thread)
+        else:
+            _predict_claims(job, thread)
+        meet(job, False)  # Ctrl-C can cut a `join` short, and the caller then frees the rows.
     swap_float_mode(callers_mode)
 
 
@@ -102,6 +99,15 @@ def _count(job: Job, piece: Slice) -> None:
     if piece.ends_batch:
         job.tally[LOSS] += loss * piece.batch_rows
         job.tally[STEPS] += 1
+
+
+@inline
+def _predict_claims(job: Job, thread: int) -> None:
+    while True:
+        position = job.first + atomic_add(job.counters + CLAIMED, CLAIM_ROWS)
+        if position >= job.last:
+            break
+        _predict(job, position, min(CLAIM_ROWS, job.last - position), thread)
 
 
 @inline

@@ -22,7 +22,12 @@ def run_together(work: Callable[[Job, int], None], job: Job, threads: int) -> No
     """Call `work(job, thread)` on each of `threads` threads, this one among them."""
     counters = np.zeros(CLAIMED + 16, np.int64)
     job.set(threads=threads, counters=counters)
-    helpers = [Thread(target=work, args=(job, thread)) for thread in range(1, threads)]
+
+    def assist(thread: int) -> None:
+        if not counters[CANCELLED]:  # Ctrl-C in `start` leaves a thread that nobody will join.
+            work(job, thread)
+
+    helpers = [Thread(target=assist, args=(thread,)) for thread in range(1, threads)]
     try:
         for helper in helpers:
             helper.start()
@@ -30,7 +35,7 @@ def run_together(work: Callable[[Job, int], None], job: Job, threads: int) -> No
     finally:
         counters[CANCELLED] = 1  # After an early Ctrl-C, helpers must not wait for us.
         for helper in helpers:
-            if helper.ident:
+            if helper.is_alive():
                 helper.join()
 
 

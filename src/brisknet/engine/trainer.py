@@ -115,21 +115,24 @@ class Trainer:
         This yields every few hundredths of a second, and the caller may leave off there. No step
         follows one whose loss was not finite.
         """
-        job, starts = self._packed.job, np.arange(0, len(order), self.batch)
-        if len(rates) != len(starts):
-            raise InputError(f"Expected a rate for each of {len(starts)} steps, not {len(rates)}.")
+        job, (full_batches, rest) = self._packed.job, divmod(len(order), self.batch)
+        if len(rates) != (steps := full_batches + (rest > 0)):
+            raise InputError(f"Expected a rate for each of {steps} steps, not {len(rates)}.")
         self._packed.feed(examples, order)
         if examples.weights is None:
-            shares = 1 / np.minimum(len(order) - starts, self.batch)
+            shares = np.array([1 / self.batch]).repeat(steps)
+            if rest:
+                shares[-1] = 1 / rest
         else:
-            totals = np.add.reduceat(job.feed.weights[order], starts)
+            totals = np.add.reduceat(job.feed.weights[order], np.arange(steps) * self.batch)
             shares = np.divide(1, totals, out=np.zeros(len(totals)), where=totals != 0)
         job.set(is_training=True, steps_before=self.steps, row_losses=np.empty(SLICE_ROWS))
         job.set(rates=np.array(rates, np.float64), row_shares=shares)
         if job.slices_per_step > 1:
             self._packed.clear_gradients()  # An earlier caller may have left off within a batch.
 
-        work, slices, first = run_job[self.network.dtype], len(starts) * job.slices_per_step, 0
+        slices = full_batches * job.slices_per_step + -(-rest // SLICE_ROWS)
+        work, first = run_job[self.network.dtype], 0
         while first < slices and math.isfinite(self.loss):
             threads, units = self._pacer.plan()
             job.set(first=first, last=min(first + units, slices))

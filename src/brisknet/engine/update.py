@@ -37,7 +37,7 @@ class Slice(NamedTuple):
 
 @inline
 def slice_of(job: Job, number: int) -> Slice:
-    """One of the order's slices. Those past the end of a short last batch have no rows."""
+    """One of the order's slices. A short last batch may have fewer than the others."""
     step, batch_row = number // job.slices_per_step, number % job.slices_per_step * SLICE_ROWS
     batch_rows = min(job.batch, job.row_count - step * job.batch)
     rows = min(SLICE_ROWS, batch_rows - batch_row)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -89,16 +90,22 @@ def _train_epoch(
     """Take an epoch's steps, all but the first `skip`, yielding the run's progress."""
     position, total = epoch * len(source), epochs * len(source)
     for examples, order in source.chunks(epoch):
-        starts = np.arange(0, len(order), learner.batch)
-        middles = (starts + np.minimum(starts + learner.batch, len(order))) / 2
-        if skip < len(starts):
+        middles = _middles(len(order), learner.batch)
+        if skip < len(middles):
             rates = schedule((position + middles[skip:]) / total)
             first_step = learner.steps - skip
-            for _ in learner.train(examples, order[starts[skip] :], rates):
+            for _ in learner.train(examples, order[skip * learner.batch :], rates):
                 rows = min((learner.steps - first_step) * learner.batch, len(order))
                 yield (position + rows) / total
-        skip = max(skip - len(starts), 0)
+        skip = max(skip - len(middles), 0)
         position += len(order)
+
+
+@lru_cache(maxsize=4)  # On a small table, this takes a tenth of an epoch's time.
+def _middles(rows: int, batch: int) -> np.ndarray:
+    """The position halfway through each batch."""
+    starts = np.arange(0, rows, batch)
+    return (starts + np.minimum(starts + batch, rows)) / 2
 
 
 def divergence(epoch: int) -> DivergenceError:

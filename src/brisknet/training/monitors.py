@@ -70,14 +70,15 @@ class StopWhenStill:
 
     learner: Learner
     threshold: float
-    previous: Network
+    # By epoch. Ctrl-C can make an epoch's monitors run twice, so the one before it is kept too.
+    networks: dict[int, Network]
 
     def __call__(self, epoch: Epoch) -> None:
         self.learner.store()
-        current = self.learner.network.copy()
-        pairs = zip(current.parameters, self.previous.parameters, strict=True)
+        previous, current = self.networks[epoch.number - 1], self.learner.network.copy()
+        self.networks = {epoch.number - 1: previous, epoch.number: current}
+        pairs = zip(current.parameters, previous.parameters, strict=True)
         epoch.measures["change"] = max(float(np.abs(now - then).max()) for now, then in pairs)
-        self.previous = current
         if epoch.measures["change"] <= self.threshold:
             epoch.stop = "change"
 

@@ -55,7 +55,8 @@ class Run:
             self._best = after.KeepBest(self.learner, name, settings.patience)
             self._monitors.append(self._best)
         if settings.stop_change is not None:
-            self._still = after.StopWhenStill(self.learner, settings.stop_change, network.copy())
+            start = {0: network.copy()}
+            self._still = after.StopWhenStill(self.learner, settings.stop_change, start)
             self._monitors.append(self._still)
         if settings.stop_error is not None:
             name = "validation_error" if validation else "training_error"
@@ -89,7 +90,7 @@ class Run:
         if (best := self._best) and best.network:
             state["best"] = [best.lowest, best.epoch, best.improved_at, [*best.network.parameters]]
         if self._still:
-            state["previous"] = [*self._still.previous.parameters]
+            state["previous"] = [*self._still.networks[self.history.epochs].parameters]
         return state
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -100,7 +101,8 @@ class Run:
             best.lowest, best.epoch, best.improved_at, parameters = state["best"]
             best.network = self.network.with_parameters(parameters)
         if self._still:
-            self._still.previous = self.network.with_parameters(state["previous"])
+            previous = self.network.with_parameters(state["previous"])
+            self._still.networks = {self.history.epochs: previous}
 
     def _losses(self) -> list[float]:
         return self.history.curves.get("loss", [])
