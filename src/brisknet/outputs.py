@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from brisknet.errors import InputError
-from brisknet.files import writable_target
+from brisknet.files import user_path, writable_target
 
 AnyPath = str | os.PathLike[str]
 
 
 def check_outputs(outputs: Iterable[AnyPath | None], inputs: Iterable[AnyPath | None]) -> None:
     """Whatever is None is passed over."""
-    read = [Path(path).expanduser() for path in inputs if path is not None]
+    read = [user_path(path) for path in inputs if path is not None]
     written = set()
     for path in (path for path in outputs if path is not None):
         if (target := writable_target(path)) in written:

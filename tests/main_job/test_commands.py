@@ -89,6 +89,7 @@ def test_labels_stay_text(cli, digits):
     ("line", "status", "message"),
     [
         ("train mnist_sample", 1, "Did you mean mnist-sample?"),
+        ("train ~old.csv", 1, "no file or folder"),
         ("train model", 1, "is a model"),
         ("train a.npz --out a.npz", 1, "is an input"),
         ("train a.npz --report ./a.npz", 1, "is an input"),

@@ -7,6 +7,7 @@ import typer
 
 from brisknet.cli.console import remark, say
 from brisknet.cli.options import FORM, READING, Data, Group, with_options
+from brisknet.files import user_path
 
 Out = Annotated[
     Path,
@@ -44,7 +45,7 @@ def convert(
 
     form = options.pop("form", None)
     dataset = open_dataset(data, TableOptions(**options), form, remark)
-    counts = convert_dataset(dataset, out.expanduser(), first, split, layout, remark)
+    counts = convert_dataset(dataset, user_path(out), first, split, layout, remark)
     names = list(counts) if dataset.has_test else [""]
     told = (f"{count:,} {name}".strip() for name, count in zip(names, counts.values(), strict=True))
     say(f"Wrote {' and '.join(told)} rows to {out}.")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from brisknet.cli.options import FORM, READING, Group, Json, with_options
+from brisknet.files import user_path
 
 Subject = Annotated[
     str, typer.Argument(metavar="DATA|MODEL", help="A model file, or data as train takes it.")
@@ -40,7 +41,7 @@ def inspect(
     from brisknet.cli.inspecting import Inspection
     from brisknet.data import is_model_file
 
-    inspection, path = Inspection(show, png, json), Path(subject).expanduser()
+    inspection, path = Inspection(show, png, json), user_path(subject)
     if is_model_file(path) or path.suffix == ".safetensors":
         inspection.model(path)
     else:

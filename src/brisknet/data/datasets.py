@@ -19,6 +19,7 @@ from brisknet.data.npz import read_npy, read_npz
 from brisknet.data.pictures import Pictures, looks_like_pictures, typed_labels
 from brisknet.data.tables import TableOptions
 from brisknet.errors import InputError
+from brisknet.files import user_path
 
 if TYPE_CHECKING:
     from brisknet.data.tables import Table
@@ -132,7 +133,7 @@ def open_dataset(
     remark: Callable[[str], None] = lambda _: None,
 ) -> Dataset:
     """Find the splits of a file, a folder or a named data set. `remark` hears of downloads."""
-    path, options = Path(source).expanduser(), options or TableOptions()
+    path, options = user_path(source), options or TableOptions()
     if str(source).lower() in NAMES and not path.exists():
         name = str(source).lower()
         return Dataset(name, locate(named_folder(name, remark)), options, form)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brisknet.errors import InputError
+from brisknet.files import user_path
 
 SAMPLE = "mnist-sample"
 FILES = (
@@ -68,7 +69,7 @@ def named_folder(name: str, remark: Callable[[str], None]) -> Path:
 def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
-    return Path(os.environ.get("BRISKNET_DATA") or user_cache_path("brisknet")).expanduser()
+    return user_path(os.environ.get("BRISKNET_DATA") or user_cache_path("brisknet"))
 
 
 def _download(mirrors: tuple[str, ...], checksum: str, path: Path) -> None:

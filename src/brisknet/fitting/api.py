@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from brisknet.data import Pictures, is_path
 from brisknet.errors import InputError
+from brisknet.files import user_path
 from brisknet.fitting.inputs import Inputs
 from brisknet.fitting.options import check_suits, inherited, parse_options
 from brisknet.fitting.saving import SUFFIX, Destination
@@ -97,4 +98,4 @@ def _opened(source: "AnyPath | Model | None") -> "Model | None":
 
 
 def _path(source: Any) -> Path | None:
-    return Path(source).expanduser() if is_path(source) else None
+    return user_path(source) if is_path(source) else None

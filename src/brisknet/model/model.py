@@ -5,7 +5,6 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from brisknet.errors import InputError
 from brisknet.features import Encoded, Encoder, State, encoder_from_state
 from brisknet.features.pixels import PixelEncoder
 from brisknet.features.targets import TARGETS, UNKNOWN, Classes, Numbers, Target
+from brisknet.files import user_path
 from brisknet.model.file import read_state, refusing_damage, write_state
 from brisknet.model.metrics import Evaluation
 from brisknet.model.pooling import Pooled, score_batches
@@ -217,7 +217,7 @@ class Model:
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Nothing in the file is run as code."""
     with refusing_damage(path):
-        return Model.from_state(read_state(Path(path).expanduser()))
+        return Model.from_state(read_state(user_path(path)))
 
 
 def _network_state(network: Network) -> State:

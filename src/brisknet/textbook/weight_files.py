@@ -8,6 +8,7 @@ import numpy as np
 
 from brisknet.data.npz import read_npy
 from brisknet.errors import InputError
+from brisknet.files import user_path
 
 _PUNCTUATION = str.maketrans('[,;"', "    ")
 
@@ -23,7 +24,7 @@ def write_matrix(path: Path, matrix: np.ndarray) -> None:
 
 def read_matrix(name: str | os.PathLike[str], likely: tuple[int, ...]) -> np.ndarray:
     """`likely` is the shape that tells a flattened matrix, or one under numbered headings."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not path.is_file():
         raise InputError(f"There is no file {str(name)!r}.")
     content = path.read_bytes()

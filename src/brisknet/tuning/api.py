@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from brisknet.engine import available_threads
 from brisknet.errors import DivergenceError, InputError, import_extra
+from brisknet.files import user_path
 from brisknet.fitting.api import fit
 from brisknet.fitting.inputs import Inputs
 from brisknet.fitting.options import parse_options
@@ -77,14 +78,14 @@ def study_and_fit(
     if study is None and (out or always_save):
         stem = Path(out).with_suffix("") if out else inputs.name
         study = f"{stem}-study-{identity[:8]}.json"
-    record = Study(identity, None if study is None else Path(study).expanduser())
+    record = Study(identity, None if study is None else user_path(study))
     _Tuner(inputs, material, record, listed, seconds or math.inf).run(trials, scheduler)
 
     best = choose(_with_a_score(record.over), bool(listed))
     chosen = options.given | best.settings
     watcher.remark(f"Training the model with the settings of trial {best.number}.")
     model = fit(data, answers, watcher, test=test, **chosen).model
-    destination = Destination(Path(out).expanduser() if out else None, inputs.name)
+    destination = Destination(user_path(out) if out else None, inputs.name)
     path = destination.save_finished(model) if out or always_save else None
     return Tuning(
         inputs.name, model, chosen, record.over, listed, record.seconds, path, record.path

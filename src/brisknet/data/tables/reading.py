@@ -20,6 +20,7 @@ from brisknet.data.tables.table import Table, listed, places
 from brisknet.data.tables.unpacking import check_unpacked_size, form_of, unpacked
 from brisknet.data.tables.workbooks import read_workbook
 from brisknet.errors import InputError
+from brisknet.files import user_path
 
 # Past either, data is streamed. They are fixed, so that a model never depends on the machine.
 LARGE_CELLS = 20_000_000
@@ -49,7 +50,7 @@ def read_batches(
     """Read a table in order, as batches with the same columns and a `share` of the usual size."""
     options = options or TableOptions()
     files = shards(path)
-    folder = Path(path).expanduser() if isinstance(path, str | os.PathLike) else files[0].parent
+    folder = user_path(path) if isinstance(path, str | os.PathLike) else files[0].parent
     name = folder.resolve().name if len(files) > 1 else files[0].name
     first = None
     for file in files:
@@ -85,7 +86,7 @@ def shards(path: Location) -> list[Path]:
     """The files that make up a table, in the order of their names and numbers."""
     if not isinstance(path, str | os.PathLike):
         return list(path)
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     if not folder.is_dir():
         return [folder]
     files = [
