@@ -17,6 +17,7 @@ from sheets import Sheet
 
 from brisknet import InputError, read_digits
 from brisknet.digits import filters, ink
+from brisknet.digits.regions import find_regions
 from brisknet.errors import MissingExtraError
 
 TEXT = "2746"
@@ -174,3 +175,12 @@ def test_the_fast_filters_match_scipy(picture, down, across):
     padded = np.pad(picture, 20, "edge")
     expected = ndimage.grey_closing(padded, 2 * down + 1)[20:-20, 20:-20]
     assert np.array_equal(filters.closing(picture, down, "edge"), expected)
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=20)))
+def test_regions_match_scipy(mask):
+    for view in mask, mask.T:
+        labels, boxes = find_regions(view)
+        expected, _ = ndimage.label(view, np.ones((3, 3)))
+        assert np.array_equal(labels, expected)
+        assert boxes == ndimage.find_objects(expected)

@@ -45,7 +45,7 @@ class Attempt:
         sure = sum(np.delete(each.chances, 1).max() > 0.9 for each in digits)
         if self.is_outlying and all(line.height < 0.4 * rows for line in lines):
             return sure < max(1, len(digits) / 3)
-        if len(digits) >= 20 and self.share < 0.5:
+        if self.share < (0.5 if len(digits) >= 20 else 0.1) and len(self.marks) > 10:
             return sure < len(digits) / 3
         is_weak = self.is_outlying or all(line.writing.contrast < 0.35 for line in lines)
         needed = (0.25 if len(self.marks) < 5 else 0.45) if self.count_but(1) else 0.6

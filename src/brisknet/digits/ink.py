@@ -4,19 +4,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from brisknet.digits.cuts import pen_width
 from brisknet.digits.filters import pooled, spread
 from brisknet.digits.paper import Sheet
+from brisknet.digits.regions import Box, find_regions
 from brisknet.digits.rules import without_rules
 from brisknet.errors import InputError
 
 MAX_MARKS = 10_000
 _FAINTEST = 14  # Of 255: writing is at least this much darker than its paper.
-_NEIGHBOURS = np.ones((3, 3), bool)
-
-Box = tuple[slice, slice]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +77,10 @@ def find_marks(sheet: Sheet, is_ruled: bool = False) -> list[Mark]:
 
 def _connected(inked: np.ndarray, hearts: np.ndarray) -> tuple[np.ndarray, dict[int, Box]]:
     """Labels for the ink, and by label the box of each piece that has some pixels in `hearts`."""
-    labels, count = ndimage.label(inked, _NEIGHBOURS)
-    is_dark = np.bincount(labels[inked & hearts], minlength=count + 1) > 2
+    labels, found = find_regions(inked)
+    is_dark = np.bincount(labels[inked & hearts], minlength=len(found) + 1) > 2
     rim = _rim(labels)  # What runs all round the picture is a table or a frame.
-    is_border = np.bincount(rim, minlength=count + 1) > 0.7 * len(rim)
-    found = ndimage.find_objects(labels)
+    is_border = np.bincount(rim, minlength=len(found) + 1) > 0.7 * len(rim)
     boxes = {label: found[label - 1] for label in np.flatnonzero(is_dark & ~is_border).tolist()}
     if len(boxes) > MAX_MARKS or sum(inked[box].size for box in boxes.values()) > 25 * inked.size:
         raise InputError(
@@ -118,10 +114,10 @@ def _rim(picture: np.ndarray) -> np.ndarray:
 def _ink_level(dark: np.ndarray, faintest: float) -> float:
     """The darkness at the heart of a typical stroke, or 0 if there is none."""
     small = pooled(dark, max(max(dark.shape) // 400, 1))
-    labels, count = ndimage.label(small > max(faintest, 0.2 * small.max()), _NEIGHBOURS)
-    if not count:
+    labels, boxes = find_regions(small > max(faintest, 0.2 * small.max()))
+    if not boxes:
         return 0
-    weights = np.ones(count + 1)
+    weights = np.ones(len(boxes) + 1)
     # What runs out of the picture is seldom writing: a finger, a pen, the edge of the sheet.
     weights[_rim(labels)] = 0.05
     ridge = (labels > 0) & (small >= 0.85 * spread(small, np.maximum, 2, 2))

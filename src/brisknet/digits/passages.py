@@ -109,6 +109,7 @@ def _doubts(passage: Passage) -> int:
         writing.contrast < 0.15,
         writing.is_outlying,
         passage.line.height < 12,
+        _are_ones(passage) and writing.contrast < 0.28 and pen < 0.065,  # Creases.
         pen > 0.22,
         pen > 0.4,
         len(writing.marks) > 12 * len(passage.digits),

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from brisknet.digits.filters import enlarged, pooled, spread
+from brisknet.digits.regions import find_regions
 
 _SIDE = 480  # Lines are sought in a picture of about this side.
 _STEEPEST = 0.6  # A slope of 31 degrees.
@@ -75,10 +75,10 @@ def _usual_length(dark: np.ndarray) -> int:
 def _find_lines(dark: np.ndarray, length: int) -> _Lines:
     lines = _long_lines(dark, length) if length >= 16 else np.zeros_like(dark)
     faintest = np.maximum(spread(lines, np.maximum, 3, 0) // 2, max(_VISIBLE, lines.max() // 5))
-    labels, count = ndimage.label(lines >= faintest, np.ones((3, 3)))
+    labels, boxes = find_regions(lines >= faintest)
     crest = spread(dark, np.maximum, 2, 0)
-    spans, shades = np.zeros(count + 1), np.zeros(count + 1, np.uint8)
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
+    spans, shades = np.zeros(len(boxes) + 1), np.zeros(len(boxes) + 1, np.uint8)
+    for label, box in enumerate(boxes, 1):
         own = labels[box] == label
         if own.sum(axis=0).mean() < 3 + own.shape[1] / 14:  # A broader line is a pen's.
             spans[label] = own.shape[1]
@@ -113,10 +113,9 @@ def _long_lines(dark: np.ndarray, length: int) -> np.ndarray:
 
 def _extent(ink: np.ndarray) -> float:
     """The size of the marks that hold most of the ink."""
-    labels, count = ndimage.label(spread(ink, np.maximum, 2, 2))
-    if not count:
+    labels, boxes = find_regions(spread(ink, np.maximum, 2, 2))
+    if not boxes:
         return 0
-    boxes = ndimage.find_objects(labels)
     heights = np.array([rows.stop - rows.start for rows, _ in boxes])
     widths = np.array([columns.stop - columns.start for _, columns in boxes])
     sizes = np.maximum(heights, np.minimum(widths, 1.5 * heights))
