@@ -119,6 +119,7 @@ def png_claiming(width, height):
     ("picture", "cause"),
     [
         ("nowhere.png", "no such file"),
+        ("~nobody.jpg", "no such file"),
         (b"", "not a PNG"),
         (b"%PDF-1.7", "not a PNG"),
         (saved(Image.effect_noise((99, 99), 50), "JPEG")[:900], "cut off"),

@@ -2,7 +2,6 @@
 
 import math
 import os
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from brisknet.data.decoding import check_pixels, opaque, opened
 from brisknet.errors import InputError
+from brisknet.files import user_path
 
 Picture = str | os.PathLike[str] | bytes | Image.Image | ArrayLike
 
@@ -27,7 +27,7 @@ def upright(picture: Picture, mode: str) -> tuple[Image.Image, tuple[int, int]]:
             raise InputError("Cannot read the picture: it is cut off or damaged.") from error
     if not isinstance(picture, str | os.PathLike | bytes):
         return upright(_from_array(picture), mode)
-    file = picture if isinstance(picture, bytes) else Path(picture).expanduser()
+    file = picture if isinstance(picture, bytes) else user_path(picture)
     with opened(file, "given" if isinstance(picture, bytes) else os.fspath(picture)) as image:
         size, factor = image.size, _reduction(image)
         image.draft(mode, (-(-size[0] // factor), -(-size[1] // factor)))  # JPEG can skip the rest.
