@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Mapping, Sequence
 
+from brisknet.scores import metric_name, metric_value
+
 EVERY_LINE_UP_TO = 200
 
 
@@ -42,10 +44,13 @@ class PrintingWatcher(Watcher):
         # A longer run tells of 1, 2... 10, 20... 100, 200...
         is_round = number % 10 ** (len(str(number)) - 1) == 0
         if total <= EVERY_LINE_UP_TO or is_round or number == total:
-            told = (f"{name.replace('_', ' ')} {value:.4g}" for name, value in measures.items())
+            told = (
+                f"{metric_name(name)} {metric_value(name, value)}"
+                for name, value in measures.items()
+            )
             self.remark(f"{unit} {number:>{len(str(total))}}/{total}  {'  '.join(told)}")
 
     def compiling(self) -> None:
         if not self.has_compiled:
             self.has_compiled = True
-            self.remark("Compiling the engine for this processor. This happens only once.")
+            self.remark("Compiling for this processor. Each feature does this once, on first use.")
