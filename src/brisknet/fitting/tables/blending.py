@@ -14,7 +14,7 @@ from brisknet.fitting.tables.problem import Problem
 from brisknet.model import Model
 from brisknet.training.settings import Settings
 
-_MOST_ROWS = 20_000
+_MOST_ROWS, _CONVINCING_ROWS = 20_000, 100
 _STEPS, _BATCH, _PENALTY = 200, 256, 10
 _SHARES = (0.0, 0.2, 0.4, 0.6, 0.8, 0.95)
 # A single network gains from being mixed with anything, but a bag has had that gain already. So
@@ -29,6 +29,8 @@ def blend_with_line(
     settings = plan.settings
     is_usual = settings.loss == settings.output == "auto" and settings.bias and settings.hidden
     if plan.noise is None or not is_usual or len(problem) > _MOST_ROWS:
+        return model, outputs
+    if _is_hopeless(outputs, problem, plan, plan.noise):
         return model, outputs
     lines = _fit_lines(problem, plan, plan.noise)
     line_outputs = held_outputs(problem, lines.networks, plan.folds)
@@ -75,6 +77,19 @@ def _times(network: Network, weight: float) -> Network:
         biases *= weight
         network.weights[-1][...] *= weight
     return network
+
+
+def _is_hopeless(outputs: np.ndarray, problem: Problem, plan: Plan, noise: float) -> bool:
+    """Whether the first fold is enough to rule a line out, as it is for most large tables."""
+    first = replace(plan, folds=plan.folds[:1], gains=plan.gains[:1])
+    targets = problem.targets[first.folds[0].held]
+    if len(targets) < _CONVINCING_ROWS:
+        return False
+    line = held_outputs(problem, _fit_lines(problem, first, noise).networks, first.folds)
+    losses = [
+        calibrated_loss(problem.target, each, targets) for each in (line, outputs[: len(line)])
+    ]
+    return losses[0] > _MOST_BEHIND**2 * losses[1]
 
 
 def _fit_lines(problem: Problem, plan: Plan, noise: float) -> Model:
