@@ -1,4 +1,4 @@
-"""MLPClassifier and MLPRegressor beside scikit-learn's, a JAX scan and ONNX Runtime."""
+"""MLPClassifier and MLPRegressor beside scikit-learn's, and ONNX Runtime."""
 
 import timeit
 import warnings
@@ -10,7 +10,6 @@ from typing import Any
 
 import harness
 import numpy as np
-import peers
 import polars as pl
 from scipy import sparse
 from sklearn import datasets, neural_network
@@ -162,30 +161,6 @@ def onnx_session(mlp: Any) -> Callable[[np.ndarray], np.ndarray]:
     return lambda X: session.run(None, {"X": X})[0]
 
 
-def jax(data: Path) -> None:
-    """The whole of `fit`, in float32, against JAX's compiled epochs alone."""
-
-    def case(target: float, X: Any, y: Any, hidden: tuple, batch: int, epochs: int) -> Case:
-        layers = "-".join(map(str, (X.shape[1], *hidden, y.max() + 1)))
-        options = {"batch_size": batch, "max_iter": epochs, "n_iter_no_change": epochs}
-        ours = timed(partial(brisknet.MLPClassifier(hidden, **options).fit, X, y))
-        theirs = peers.jax_scan(X, y, hidden, batch, epochs)
-        return f"{layers}, batch {batch}, {epochs} epochs", target, ours, theirs
-
-    digits = pictures(data / "mnist")
-    shapes = [
-        (2.5, *digits, (100,), 200, 4),
-        (2.5, *digits, (128,), 32, 2),
-        (2.5, *digits, (300, 100), 128, 2),
-        (2, *generated(60_000, 20), (100,), 200, 10),
-        (2, *generated(60_000, 16), (64, 64), 32, 5),
-        (2, *generated(60_000, 50), (100, 100), 128, 5),
-        (1.4, *generated(30_000, 54), (256, 256, 256), 256, 2),
-        (1.4, *generated(10_000, 256), (1024, 512), 256, 2),
-    ]
-    report("JAX", (case(*shape) for shape in shapes))
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    harness.run_parts(__doc__, mnist, tables, corners, predict, onnx, jax)
+    harness.run_parts(__doc__, mnist, tables, corners, predict, onnx)
