@@ -69,6 +69,9 @@ SAME = {
     "fenced": "```csv\n" + CLEAN + "```\n",
     "total": CLEAN + "Total,11.25,125\n",
     "total and mean": CLEAN + "Total,11.25,125\nAverage,2.8125,31.25\n",
+    "total and count": CLEAN + "Total,11.25,125\nCount,4,4\n",
+    "statistics": CLEAN + "Min,1.5,10\nMax,4.5,50\nMean,2.81,31.25\nStd. dev.,1.28,19.3\n",
+    "subtotals": CLEAN.replace("20\n", "20\nWest Total,,30\n") + "East Total,,95\nTotal,,125\n",
     "unlabelled total": CLEAN + ",11.25,125\n",
     "partial total": CLEAN + "Grand total,,125\n",
     "total with decimal commas": GERMAN + "Summe;11,25;125\n",
@@ -152,6 +155,9 @@ def test_no_header_is_read_as_data_and_no_row_is_lost(read, text, header, rows):
     "last",
     [
         "Total,2,30",
+        "Max,4.5,50",
+        "Min,2,30\nMax,3,40",
+        "Total Recall,2,30\nTotal Eclipse,2,30",
         "Total Recall,,30",
         "Average,2,30",
         "New York,,",
@@ -162,7 +168,7 @@ def test_no_header_is_read_as_data_and_no_row_is_lost(read, text, header, rows):
     ],
 )
 def test_a_last_row_that_may_be_data_stays(read, last):
-    assert len(read(CLEAN + last)) == 5
+    assert len(read(CLEAN + last)) == 5 + last.count("\n")
 
 
 def test_what_is_left_out_is_said_and_can_be_overruled(read):

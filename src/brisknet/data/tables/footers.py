@@ -1,7 +1,7 @@
-"""Telling the totals and notes under a table from its last rows."""
+"""Telling a table's totals, statistics and notes from its rows of data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -17,6 +17,16 @@ MAX_FOOTER = 30
 _TOTALS = r"(?:grand |sub)?totals?|sum|summe|gesamt\w*|totale|totaal|somme|suma|合计|总计|合計|總計"
 _MEANS = r"average|avg|mean|mittelwert|moyenne|平均值?"
 _SUMMARY = re.compile(rf"(?:{_TOTALS}|{_MEANS})(?:\W.{{0,25}})?", re.IGNORECASE)
+_SUBTOTAL = rf"(?i)(?:^|\W)(?:{_TOTALS}|zwischensumme|ergebnis|小计)(?:\W|$)"
+_STATISTICS: dict[str, Callable[[np.ndarray], float | list[float]]] = {
+    r"min(?:imum)?": np.min,
+    r"max(?:imum)?": np.max,
+    r"median": np.median,
+    r"count|n": len,
+    r"sd|std|(?:st|std|standard)\W*dev\w*": lambda values: [values.std(), values.std(ddof=1)],
+    _MEANS: np.mean,
+}
+_STATISTIC = re.compile(f"(?:{'|'.join(f'({name})' for name in _STATISTICS)})[.:]?", re.IGNORECASE)
 _NOTE = re.compile(
     r"[#*©†(`\x1a]|(?:sources?|notes?|quelle|注|备注|来源)\s*\d*[:\uff1a]|end of |"
     r"(?:generated|exported|printed|created|downloaded|updated)\b|\d+ (?:rows|records)",
@@ -33,11 +43,31 @@ def count_footer(grid: Grid) -> int:
     count = 0
     for back in range(1, suspects + 1):
         row = _Suspect(grid, len(grid.lines) - back, rows[-back], rows[:-suspects])
-        if row.is_note() or row.is_summary():
+        if row.is_note() or row.is_summary() or row.is_statistic(suspects):
             count = back
         elif not row.is_short and len(row.filled) > 2:
             break
     return count
+
+
+def find_subtotals(grid: Grid) -> np.ndarray:
+    """The rows, such as "East Total", that each add up the rows since the one before."""
+    is_labelled = pl.any_horizontal(False, pl.col(pl.String).str.contains(_SUBTOTAL))
+    labels = grid.cells[:, :3].with_columns(is_labelled.fill_null(False).alias("is labelled"))
+    rows = labels["is labelled"].arg_true().to_numpy().astype(np.int64)
+    if len(rows) < 2:
+        return rows[:0]
+    starts = np.append(0, rows[:-1] + 1)
+    filled, sums = np.zeros((2, len(rows)), int)
+    for values in _numeric_columns(grid.cells):
+        running = np.append(0, np.nancumsum(np.where(np.isinf(values), 0, values)))
+        is_filled = np.abs(values[rows]) > 0
+        filled += is_filled
+        sums += is_filled & np.isclose(values[rows], running[rows] - running[starts], rtol=1e-4)
+    adds_up = (sums > 0) & (2 * sums >= filled)
+    # A few matches among many rows that speak of totals are chance.
+    is_pattern = adds_up.sum() >= max(2, len(rows) / 2) and (rows - starts)[adds_up].max() > 1
+    return rows[adds_up & is_pattern]
 
 
 def _texts(grid: Grid, count: int) -> list[Row]:
@@ -48,6 +78,8 @@ def _texts(grid: Grid, count: int) -> list[Row]:
 def _may_be_footer(row: Row) -> bool:
     filled = [cell for cell in row if cell]
     if not row[0] or len(filled) == 1 or any(map(_SUMMARY.fullmatch, row[:3])):
+        return True
+    if _STATISTIC.fullmatch(row[0]):
         return True
     is_prose = is_word(row[0]) and " " in row[0] and not any(map(is_value, filled))
     return bool(_NOTE.match(row[0])) or (is_prose and len(filled) < len(row))
@@ -99,6 +131,22 @@ class _Suspect:
         if re.fullmatch(rf"(?i)(?:{_TOTALS})\W*", self.row[column]) and self.at > 2 and is_odd:
             return True
         return self._adds_up(is_labelled=True)
+
+    def is_statistic(self, suspects: int) -> bool:
+        """Whether this row gives the maxima, say, of those above, and is not one about Max."""
+        named = _STATISTIC.fullmatch(self.row[0])
+        if not named or any(row[0] == self.row[0] for row in self.data):
+            return False
+        if self._is_under_values(0):
+            return True
+        statistic = list(_STATISTICS.values())[(named.lastindex or 1) - 1]
+        matches = []
+        for values in _numeric_columns(self.grid.cells):
+            above = values[:-suspects][np.isfinite(values[:-suspects])]
+            if len(above) > 2 and not np.isnan(values[self.at]):
+                matches.append(np.isclose(values[self.at], statistic(above), rtol=1e-2).any())
+        has_company = suspects > 1 or self.is_set_apart
+        return all(matches) and len(matches) >= (1 if has_company else 3)
 
     def _is_under_values(self, column: int) -> bool:
         cells = [row[column] for row in self.data if row[column]]

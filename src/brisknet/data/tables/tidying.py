@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from brisknet.data.tables.cells import quoted
-from brisknet.data.tables.footers import count_footer
+from brisknet.data.tables.footers import count_footer, find_subtotals
 from brisknet.data.tables.layout import Layout, is_word, usual_width
 from brisknet.data.tables.naming import expected_layouts, header_names, positional_names
 from brisknet.data.tables.options import TableOptions
@@ -32,6 +32,8 @@ class Tidier:
 
     def table(self, grid: Grid, is_last: bool) -> Table:
         grid = self._without_fillers(grid)
+        if self.options.skip_footer is None:
+            grid = self._without_subtotals(grid)
         if is_last:
             grid = self._without_footer(grid)
         self.names = self.names or self._choose_names(grid)
@@ -59,6 +61,15 @@ class Tidier:
                     f"the first at {self.source} {grid.lines[repeats[0]]}."
                 )
         return grid[np.flatnonzero(~drop)] if drop.any() else grid
+
+    def _without_subtotals(self, grid: Grid) -> Grid:
+        if not len(rows := find_subtotals(grid)):
+            return grid
+        self.remarks.append(
+            f"Left out {len(rows):,} subtotals, the first at {self.source} {grid.lines[rows[0]]}. "
+            "--skip-footer overrules that."
+        )
+        return grid[np.delete(np.arange(len(grid.lines)), rows)]
 
     def _without_footer(self, grid: Grid) -> Grid:
         asked = self.options.skip_footer
