@@ -185,6 +185,22 @@ def test_matching_prefers_exact_text_then_equal_values():
     assert match_text(cells, known).tolist() == [0, 2, -1, 3, -1, 5, -1, -2]
 
 
+def test_truth_values_match_ones_and_zeros():
+    assert match_text(pl.Series(["1", "0.0", "2"]), ["False", "True"]).tolist() == [1, 0, -1]
+
+
+@pytest.mark.parametrize("unit", ["lbs", "min", "m²", "km/h", "GB", "ml", "k"])
+def test_a_common_unit_needs_no_space(unit):
+    table = column(f"1.5{unit}", f"20{unit}", f"3 {unit}")
+    assert table.holds("x") == "number"
+    assert table.numbers("x").values.tolist() == [1.5, 20, 3]
+
+
+def test_a_column_that_is_itself_needed_is_not_offered_for_a_missing_one():
+    with pytest.raises(InputError, match=r"no column 'x1'\. Its columns"):
+        column(1).require(["x", "x1"])
+
+
 def test_written_text_cannot_run_as_a_formula():
     frame = pl.DataFrame({"=a": ["=1+1", "@x", "-1", "-a", "+", "<b>", None], "n": range(-7, 0)})
     file = io.BytesIO()

@@ -11,8 +11,12 @@ from brisknet.data.tables.cells import MISSING, Parsed, Spelling, is_missing, qu
 _CURRENCY = (
     r"[A-Z]{0,2}[$¢£¤¥₠-₿฿]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|Rs\.?"
 )
-# A word counts as a unit only after a space, so that 3rd and 12B stay text.
-_UNIT = rf" ?(?:%|{_CURRENCY}|[元円]|°[CF]?|[kmc]?[gm])| [^\W\d_][\w/.]{{0,9}}"
+_MEASURES = (
+    r"[kmc]?[gm]|[kmc]?m[23]|m[lL]|cc|lbs?|oz|ft|sqft|mi|km/h|[km]ph|mpg|hp|kWh?|[kMG]Hz|[kKMGT]B"
+    r"|ms|secs?|mins?|hrs?|days?|yrs?|k"
+)
+# Any other word counts as a unit only after a space, so that 3rd and 12B stay text.
+_UNIT = rf" ?(?:%|{_CURRENCY}|[元円]|°[CF]?|{_MEASURES})| [^\W\d_][\w/.]{{0,9}}"
 _DRESSED = (
     rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(])?"
     r"(?P<digits>[.,]?[0-9]+(?:[.,'][0-9]+| [0-9]{3})*[.,]?)(?P<exponent>[eE][-+]?[0-9]+)?"

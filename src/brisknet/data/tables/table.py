@@ -58,9 +58,9 @@ class Table:
 
     def require(self, columns: Iterable[str]) -> None:
         """Refuse a table that lacks any of these columns."""
-        present = set(self.columns)
-        if missing := [name for name in columns if name not in present]:
-            close = get_close_matches(missing[0], self.columns, n=1)
+        present, wanted = set(self.columns), list(columns)
+        if missing := [name for name in wanted if name not in present]:
+            close = get_close_matches(missing[0], present.difference(wanted), n=1)
             raise InputError(
                 f"{self.name} has no column {listed(missing)}. "
                 + (f"Did you mean {quoted(close[0])}? " if close else "")
