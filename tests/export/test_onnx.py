@@ -234,6 +234,15 @@ def test_labels_come_back_as_written(labels, agrees):
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == labels
 
 
+@pytest.mark.parametrize("trained", [[True, False], ["1", "0"]])
+def test_truth_values_and_ones_are_one_category(trained, agrees):
+    frame = pl.DataFrame({"flag": trained * 20, "y": [9.0, 1.0] * 20})
+    model = brisknet.train(frame, target="y", task="regress", category="flag", **QUICK)
+    asked = pl.DataFrame({"flag": ["1", "TRUE", "0.0", "False"]})
+    agrees(model, asked)
+    assert (model.predict(asked) > 5).tolist() == [True, True, False, False]
+
+
 def test_the_textbooks_class(agrees):
     images, labels = pictures()
     network = brisknet.NeuralNetwork(64, 12, 3, 0.3)

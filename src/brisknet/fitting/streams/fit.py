@@ -90,7 +90,8 @@ def _encode(
     if job.session.states.setdefault("stream", [done, checksum]) != [done, checksum]:
         raise InputError(f"{found.sample.name} has changed since the run that is being resumed.")
     if unanswered:
-        job.watcher.remark(f"Left out {unanswered:,} rows with no {listed(problem.target.names)}.")
+        rows = f"{unanswered:,} {'rows' if unanswered > 1 else 'row'}"
+        job.watcher.remark(f"Left out {rows} with no {listed(problem.target.names)}.")
 
 
 def _train(spill: Spill, problem: Problem, held: np.ndarray, job: Job) -> Model:

@@ -113,7 +113,8 @@ def _code(graph: Graph, column: Category, first: int, nowhere: int) -> Value:
     """Which of the categories' inputs is set: the column's begin at `first`."""
     cells = graph.input(column.name, TEXT, (), "a category; empty if missing")
     # ONNX looks up exact text, so the column itself is asked about other likely spellings.
-    spellings = {form: None for value in ["", *column.values] for form in _forms(value)}
+    values = ["", *column.values, "true", "false", "1", "0"]
+    spellings = {form: None for value in values for form in _forms(value)}
     table = replace(as_table([""]), frame=pl.DataFrame({column.name: [*spellings, _STRANGER]}))
     codes = column.read(table).values[:, 0].astype(int)
     *known, unseen = np.where(codes < 0, nowhere, first + codes).tolist()
