@@ -73,6 +73,7 @@ FORMS = {
     "array": np.asarray,
     "array of 0 to 1": lambda photo: np.asarray(photo) / 255,
     "channels first": lambda photo: np.asarray(photo).transpose(2, 0, 1),
+    "batch of one": lambda photo: np.asarray(photo)[None],
     "booleans": lambda photo: np.asarray(photo.convert("L")) < 130,
     "lists": lambda photo: np.asarray(photo.convert("L")).tolist(),
 }

@@ -54,6 +54,22 @@ def test_a_batch_reads_on_past_a_bad_file(read):
     assert "not a PNG" in bad["error"] and page["lines"] == ["20 37", "64"]
 
 
+def test_a_folder_is_read_in_the_order_of_its_numbers(read):
+    Path("scans/inner.png").mkdir(parents=True)
+    assert "scans holds no pictures" in read("scans", status=1).err
+    for name in "10.jpg", "9.jfif":
+        Path("scans", name).write_bytes(Path("blank.jpg").read_bytes())
+    pictures = json.loads(read("scans --json").out)["pictures"]
+    assert [Path(each["file"]).name for each in pictures] == ["9.jfif", "10.jpg"]
+
+
+def test_a_tilde_that_no_shell_expanded_is_the_home_folder(read, tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    assert "20 37" in read("~ --show ~/out").out
+    assert Path("out/page-read.png").exists()
+
+
 def test_show_draws_boxes_and_cells_and_replaces_nothing_unnamed(read):
     read("page.png --show boxes.png")
     drawn = np.asarray(Image.open("boxes.png"))

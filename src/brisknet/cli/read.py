@@ -10,11 +10,12 @@ import typer
 from brisknet.cli.console import remark, say, say_json
 from brisknet.cli.options import Json
 from brisknet.errors import InputError, MissingExtraError
+from brisknet.files import replacing, user_path
 
 if TYPE_CHECKING:
     from brisknet.digits import Reading
 
-_PICTURE_NAME = re.compile(r"[^.].*\.(png|jpe?g|hei[cf]|avif|webp|tiff?|bmp|gif)", re.IGNORECASE)
+_PICTURE_NAME = re.compile(r"(?i)[^.].*\.(png|jpe?g|jfif|hei[cf]|avif|webp|tiff?|bmp|gif|p[gp]m)")
 
 Pictures = Annotated[
     list[Path],
@@ -50,15 +51,19 @@ def read(
     from brisknet.engine import on_compile
     from brisknet.model import load
 
+    pictures = [user_path(path) for path in pictures]
     files = [file for path in pictures for file in _files(path)]
     if model := model_file and load(model_file):
         namer_from(model)  # One refusal, not one for each picture.
     if show:
+        show = user_path(show)
         _prepare(show, files, model_file)
     results: list[dict[str, Any]] = []
     with on_compile(TerminalWatcher().compiling):
         for file in files:
             try:
+                if file.is_dir():
+                    raise InputError(f"The folder {file} holds no pictures.")
                 reading = read_digits(file, single=single, model=model)
             except (InputError, MissingExtraError) as error:
                 remark(f"Error: {error}" if str(file) in str(error) else f"Error: {file}: {error}")
@@ -76,10 +81,13 @@ def read(
 
 
 def _files(path: Path) -> list[Path]:
+    from brisknet.data.locating import naturally
+
     if not path.is_dir():
         return [path]
+    named = (file for file in path.iterdir() if _PICTURE_NAME.fullmatch(file.name))
     # A folder with no pictures is reported in its turn, like any file that cannot be read.
-    return sorted(file for file in path.iterdir() if _PICTURE_NAME.fullmatch(file.name)) or [path]
+    return sorted((file for file in named if not file.is_dir()), key=naturally) or [path]
 
 
 def _prepare(show: Path, files: list[Path], model_file: Path | None) -> None:
@@ -104,7 +112,6 @@ def _print(reading: "Reading", file: Path, is_batch: bool) -> None:
 
 def _draw(reading: "Reading", file: Path, show: Path) -> None:
     from brisknet.digits import annotated
-    from brisknet.files import replacing
 
     if show.is_dir():  # The user named no file there, so none is replaced.
         endings = (f"-{number}" if number > 1 else "" for number in itertools.count(1))

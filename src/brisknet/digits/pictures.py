@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageOps
 
 from brisknet.data.decoding import check_pixels, opaque, opened
+from brisknet.digits.cells import CELL
 from brisknet.errors import InputError
 from brisknet.files import user_path
 
@@ -64,8 +65,10 @@ def _from_array(pixels: ArrayLike) -> Image.Image:
         array = np.asarray(pixels)
     except ValueError as error:
         raise InputError("The picture's rows differ in length.") from error
-    if array.shape == (784,):
-        array = array.reshape(28, 28)
+    if array.squeeze().shape == (CELL * CELL,):  # A row of MNIST, or the textbook's column.
+        array = array.reshape(CELL, CELL)
+    if array.ndim == 4 and len(array) == 1:  # A batch of one.
+        array = array[0]
     if array.ndim == 3 and array.shape[0] <= 4 < array.shape[2]:  # PyTorch's order
         array = np.moveaxis(array, 0, 2)
     if array.ndim == 3 and array.shape[2] == 1:
