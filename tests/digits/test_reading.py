@@ -46,6 +46,32 @@ def test_blank_paper_has_no_digit(case):
     assert read_digits(photo).lines == read_digits(photo, single=True).lines == []
 
 
+@pytest.mark.parametrize("single", [False, True])
+def test_the_margin_of_an_empty_exercise_book_is_no_one(single):
+    page = Image.new("RGB", (700, 500), (225, 225, 220))
+    draw = ImageDraw.Draw(page)
+    for y in range(20, 500, 40):
+        draw.line((0, y, 700, y + 12), (160, 170, 200), 1)
+    draw.line((70, 0, 60, 500), (210, 80, 90), 2)
+    assert read_digits(page, single=single).lines == []
+
+
+@pytest.mark.parametrize(("seed", "text"), [(1, ""), (4, ""), (7, ""), (1, "1"), (3, "1")])
+def test_a_sheet_on_a_grained_table(seed, text):
+    streaks = np.random.default_rng(seed).normal(115, 16, (8, 120)).astype(np.uint8)
+    photo = Image.fromarray(streaks).resize((600, 500), Image.Resampling.BICUBIC)
+    draw = ImageDraw.Draw(photo)
+    draw.polygon([(70, 45), (545, 60), (530, 455), (55, 440)], 225)
+    if text:
+        draw.line((305, 220, 298, 275), 35, 5)
+    assert read_digits(photo).text == read_digits(photo, single=True).text == text
+
+
+@pytest.mark.parametrize("shape", [(784,), (784, 1), (1, 784), (1, 1, 28, 28)])
+def test_an_mnist_digit_is_read_in_the_shapes_that_networks_take(shape):
+    assert read_digits(open_dataset("mnist-sample").test.images[0].reshape(shape)).text == "7"
+
+
 def test_touching_digits_are_parted():
     numbers = ["2500", "3068", "90002", "4735", "820", "6653"]
     photos = [Sheet(each, (400, 90), 50, gap=-0.02, seed=2).photo() for each in numbers]

@@ -45,7 +45,10 @@ class Attempt:
         sure = sum(np.delete(each.chances, 1).max() > 0.9 for each in digits)
         if self.is_outlying and all(line.height < 0.4 * rows for line in lines):
             return sure < max(1, len(digits) / 3)
-        if self.share < (0.5 if len(digits) >= 20 else 0.1) and len(self.marks) > 10:
+        # The grain of wood reads as a few pale 1s, among many marks that do not read at all.
+        is_pale = all(line.writing.contrast < 0.5 for line in lines)
+        is_texture = len(digits) >= 20 or (is_pale and self.count_but(1) <= len(digits) / 2)
+        if self.share < (0.5 if is_texture else 0.1) and len(self.marks) > 10:
             return sure < len(digits) / 3
         is_weak = self.is_outlying or all(line.writing.contrast < 0.35 for line in lines)
         needed = (0.25 if len(self.marks) < 5 else 0.45) if self.count_but(1) else 0.6

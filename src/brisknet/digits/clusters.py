@@ -47,6 +47,10 @@ class Cluster:
         return self._mean(mark.is_outlying for mark in self.marks) > 0.6
 
     @property
+    def pen(self) -> float:
+        return self._mean(mark.pen for mark in self.marks)
+
+    @property
     def is_one_stroke(self) -> bool:
         return sum(mark.mass / mark.pen for mark in self.marks) < 1.3 * self.height
 

@@ -10,7 +10,14 @@ def writing_among(marks: list[Mark], stack: bool) -> list[Cluster]:
     """The clusters that may be digits. See `find_clusters` for `stack`."""
     if not marks:
         return []
-    return _without_strays(find_clusters(_without_blots(_without_frames(marks)), stack))
+    clusters = find_clusters(_without_blots(_without_frames(marks)), stack)
+    return _without_strays([each for each in clusters if not _is_table(each)])
+
+
+def _is_table(cluster: Cluster) -> bool:
+    """Whether it is many pale streaks of grain, which round a sheet can join into a 0 or a 7."""
+    outlying = [mark.is_outlying for mark in cluster.marks]
+    return sum(outlying) > max(8, 0.8 * len(outlying)) and cluster.contrast < 0.55
 
 
 def _without_blots(marks: list[Mark]) -> list[Mark]:
@@ -52,10 +59,15 @@ def _without_strays(clusters: list[Cluster]) -> list[Cluster]:
     inner = [each for each in clusters if not each.is_outlying]
     tallest = max((each.height for each in inner), default=0)
     inner = [each for each in inner if each.height > tallest / 2]
-    # A speck beside a tightly cropped digit must not turn the digit out.
-    if (6 if len(inner) > 2 else 1.8) * tallest < max(each.height for each in clusters):
+    if not inner:
         return clusters
     contrast = np.median([each.contrast for each in inner])
+    # A speck beside a tightly cropped digit must not turn the digit out. A table's grain is no
+    # such digit: it has many streaks, all paler than ink.
+    giants = [each for each in clusters if each.height > (6 if len(inner) > 2 else 1.8) * tallest]
+    is_grain = len(giants) > 2 and all(each.contrast < 0.8 * contrast for each in giants)
+    if giants and not is_grain:
+        return clusters
 
     def is_stray(cluster: Cluster) -> bool:
         faint = 0.8 if cluster.is_one_stroke else 0.6

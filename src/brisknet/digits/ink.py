@@ -69,7 +69,7 @@ def find_marks(sheet: Sheet, is_ruled: bool = False) -> list[Mark]:
     labels, boxes = _connected(inked, hearts=dark >= max(0.42 * level, 0.7 * faintest))
     marks = []
     for label, box in boxes.items():
-        wider = tuple(slice(max(side.start - 2, 0), side.stop + 2) for side in box)
+        wider = _widened(box, 2)
         if _stands_clear(labels[wider] == label, sheet.grey[wider], sheet.paper[wider]):
             marks.append(_mark(box, labels[box] == label, dark, peak, sheet))
     return marks
@@ -90,6 +90,11 @@ def _connected(inked: np.ndarray, hearts: np.ndarray) -> tuple[np.ndarray, dict[
     return labels, boxes
 
 
+def _widened(box: Box, margin: int) -> Box:
+    rows, columns = (slice(max(side.start - margin, 0), side.stop + margin) for side in box)
+    return rows, columns
+
+
 def _stands_clear(own: np.ndarray, grey: np.ndarray, paper: np.ndarray) -> bool:
     """Whether a mark has paper all round it, unlike the tip of a shadow or of a table's edge."""
     needed = grey[own].min() + 0.3 * (paper - grey)[own].max()
@@ -103,8 +108,19 @@ def _mark(box: Box, own: np.ndarray, dark: np.ndarray, peak: np.ndarray, sheet: 
     own = dark[box] * own
     ink = np.clip((own / peak[box] - 0.3) / 0.45, 0, 1, dtype=np.float32)
     margins = rows.start, columns.start, len(dark) - rows.stop, len(dark.T) - columns.stop
-    is_outlying = min(margins) <= min(dark.shape) // 40 or sheet.paper[box].mean() < sheet.dim
-    return Mark(columns.start, rows.start, ink, int(own.max()) / 255, bool(is_outlying))
+    darkest = int(own.max())
+    is_outlying = min(margins) <= min(dark.shape) // 40 or _is_on_table(box, darkest, dark, sheet)
+    return Mark(columns.start, rows.start, ink, darkest / 255, is_outlying)
+
+
+def _is_on_table(box: Box, darkest: int, dark: np.ndarray, sheet: Sheet) -> bool:
+    """Whether a mark's ground is dark, or dull and grained. Paper in a shadow is still smooth."""
+    ground, dull = sheet.paper[box].mean(), 1.8 * sheet.dim
+    if not sheet.dim <= ground < dull:
+        return bool(ground < sheet.dim)
+    near = _widened(box, 12)
+    is_ground = sheet.paper[near] < dull  # Not the clean sheet beside it.
+    return bool(np.quantile(dark[near][is_ground], 0.4) > 0.1 * darkest)
 
 
 def _rim(picture: np.ndarray) -> np.ndarray:

@@ -108,6 +108,7 @@ def _doubts(passage: Passage) -> int:
         writing.contrast < 0.35,
         writing.contrast < 0.15,
         writing.is_outlying,
+        writing.is_outlying and passage.line.height > 60 * writing.pen,  # A margin, a sheet's edge.
         passage.line.height < 12,
         _are_ones(passage) and writing.contrast < 0.28 and pen < 0.065,  # Creases.
         pen > 0.22,
@@ -119,7 +120,7 @@ def _doubts(passage: Passage) -> int:
 
 def _is_plausible(passage: Passage, doubts: int, leniency: float = 1.0) -> bool:
     """The more doubts there are about a line, the more it must look like digits."""
-    if _are_ones(passage) and doubts >= 2:
+    if doubts >= (2 if _are_ones(passage) else 4):
         return False
     return passage.likeness > (0.02 * leniency, 0.2 * leniency, 0.8, 0.95)[np.clip(doubts, 0, 3)]
 
