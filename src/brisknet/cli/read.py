@@ -1,7 +1,6 @@
 """`brisknet read`."""
 
 import itertools
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,8 +13,6 @@ from brisknet.files import replacing, user_path
 
 if TYPE_CHECKING:
     from brisknet.digits import Reading
-
-_PICTURE_NAME = re.compile(r"(?i)[^.].*\.(png|jpe?g|jfif|hei[cf]|avif|webp|tiff?|bmp|gif|p[gp]m)")
 
 Pictures = Annotated[
     list[Path],
@@ -81,13 +78,10 @@ def read(
 
 
 def _files(path: Path) -> list[Path]:
-    from brisknet.data.locating import naturally
+    from brisknet.data.locating import pictures_in
 
-    if not path.is_dir():
-        return [path]
-    named = (file for file in path.iterdir() if _PICTURE_NAME.fullmatch(file.name))
     # A folder with no pictures is reported in its turn, like any file that cannot be read.
-    return sorted((file for file in named if not file.is_dir()), key=naturally) or [path]
+    return (pictures_in(path) if path.is_dir() else []) or [path]
 
 
 def _prepare(show: Path, files: list[Path], model_file: Path | None) -> None:

@@ -53,7 +53,7 @@ def opaque(picture: Image.Image) -> Image.Image:
         return Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     if not picture.has_transparency_data:
         return picture
-    picture = picture.convert("RGBA")
+    picture = (picture.convert("LA") if picture.mode == "La" else picture).convert("RGBA")
     grey, alpha = picture.convert("L"), picture.getchannel("A")
     shades = np.array(grey.histogram(alpha))
     is_light = shades[128:].sum() >= shades[:128].sum()

@@ -124,7 +124,7 @@ def _split_folders(folders: list[Path]) -> dict[str, Path]:
     others = [inner for inner in folders if not split_named(inner) and inner not in validation]
     if "train" not in named:
         return {}
-    if _shows_pictures(named["train"]) and any(map(_shows_pictures, others)):
+    if pictures_in(named["train"]) and any(map(pictures_in, others)):
         return {}  # It is a class, beside "bus" and "tram".
     test = named.get("test") or next(iter(validation), None)
     return {"train": named["train"]} | ({"test": test} if test else {})
@@ -210,8 +210,11 @@ def _only(parts: Parts) -> Part:
     return parts.get("train") or parts["test"]
 
 
-def _shows_pictures(folder: Path) -> bool:
-    return any(_PICTURE_NAME.search(path.name) for path in _visible(folder))
+def pictures_in(folder: Path) -> list[Path]:
+    """The picture files that lie in the folder itself, in their natural order."""
+    return [
+        path for path in _visible(folder) if _PICTURE_NAME.search(path.name) and not path.is_dir()
+    ]
 
 
 def _plain_name(name: str) -> str:
