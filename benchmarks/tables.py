@@ -1,7 +1,7 @@
 """Raw tables: our error over default HistGradientBoosting's, beside its peers, and the time taken.
 
 The error is the share of wrong labels, or the RMSE. `quick` takes one split, and leaves out the
-MLP. The other parts take three splits: `default` in under a minute, the rest in several.
+MLP. The other parts take three splits: `default` in about a minute, the rest in 5 to 10.
 """
 
 import statistics

@@ -1,10 +1,13 @@
 """What the held-out rows say about a model's outputs: their loss, and the right temperature."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from brisknet.features.targets import Classes, Numbers, Target
+
+AnyTarget = TypeVar("AnyTarget", bound=Target)
 
 _SAMPLE_VALUES = 200_000
 
@@ -32,7 +35,7 @@ def guessing_loss(target: Target, targets: np.ndarray) -> float:
     return float(-np.log(shares).mean())
 
 
-def calibrated(target: Target, outputs: np.ndarray, targets: np.ndarray) -> Target:
+def calibrated(target: AnyTarget, outputs: np.ndarray, targets: np.ndarray) -> AnyTarget:
     """Classes get the temperature that makes their held-out labels likeliest."""
     if not isinstance(target, Classes):
         return target

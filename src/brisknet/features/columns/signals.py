@@ -55,7 +55,7 @@ class Number:
         return 1 + self.flags
 
     def is_valid(self) -> bool:
-        are_finite = np.isfinite([self.fill, self.centre, self.scale]).all()
+        are_finite = bool(np.isfinite([self.fill, self.centre, self.scale]).all())
         return (
             are_finite and self.scale > 0 and self.flags in (0, 1) and type(self.spelling) is dict
         )
@@ -163,7 +163,7 @@ class Text:
     def fit(cls, table: Table, name: str, scaling: str) -> tuple[Self, np.ndarray, str]:
         found = _words(table, name)
         words, counts = _by_frequency(found["word"])
-        words = words[: min(np.sum(counts > 2), _MOST_WORDS)]
+        words = words[: min(int(np.sum(counts > 2)), _MOST_WORDS)]
         longest = np.bincount(found["row"].to_numpy(), minlength=1).max()
         column = cls(name, words, int(np.clip(longest, 1, _MOST_WORDS_A_ROW)))
         return column, column._coded(found, len(table)), f"{len(words):,} common words"

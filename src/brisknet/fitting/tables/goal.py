@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
+from brisknet.data.describing import evident_column
 from brisknet.data.tables import Table
 from brisknet.data.tables.cells import quoted
 from brisknet.data.tables.table import listed
@@ -20,7 +21,6 @@ from brisknet.training.settings import Settings
 Task = Literal["classify", "regress", "multilabel"]
 
 MOST_CLASSES = 10_000
-_EVIDENT_NAMES = ("target", "label", "class")
 _FEW_VALUES = 10
 _SKEWED = 1.0
 _REACHES = {"sigmoid": (0, 1), "tanh": (-1, 1), "relu": (0, np.inf), "exp": (0, np.inf)}
@@ -115,9 +115,8 @@ def wants_positive_output(target: Target) -> bool:
 
 
 def evident_target(table: Table) -> Names:
-    for evident in _EVIDENT_NAMES:
-        if found := [name for name in table.columns if name.lower() == evident]:
-            return (found[0],)
+    if name := evident_column(table.columns):
+        return (name,)
     raise InputError(
         "Say which column to predict, with --target. "
         f"The columns of {table.name} are {listed(table.columns, 60)}."
