@@ -22,6 +22,7 @@ DAYS = [datetime.date(2020, 1, 1) + datetime.timedelta(9 * day) for day in range
         ("paid", RANDOM.integers(0, 9, N), "number"),
         ("no_of_staff", RANDOM.choice(10**4, N, replace=False), "number"),
         ("year", np.arange(1900, 1900 + N), "number"),
+        ("Dose (mg)", np.arange(N), "number"),
         ("size", ["1.5", "?", "NA", " ", "2"] * 24, "number"),
         ("instant", np.arange(1, N + 1), "identifier"),
         ("shuffled", RANDOM.permutation(160)[:N], "identifier"),
@@ -58,6 +59,16 @@ def test_kind(name, cells, kind):
 )
 def test_task(columns, task):
     assert Goal.find(as_table(columns), ColumnOptions(target=tuple(columns))).task == task
+
+
+def test_a_count_in_an_array_is_a_number():
+    table = as_table(np.c_[np.arange(50.0), np.ones(50)])
+    assert guess_kinds(table, ["column_1"])["column_1"].kind == "number"
+
+
+def test_labels_that_may_be_slips_are_pointed_out(train, heard, rng):
+    train({"x": rng.normal(size=40), "y": ["Yes", "yes", "no", "NA"] * 10}, epochs=1)
+    assert heard.said("Taken for a class: 'NA'") and heard.said("differs: 'Yes', 'yes'")
 
 
 def test_an_evident_target_is_taken_or_else_the_columns_are_listed():

@@ -18,6 +18,7 @@ _COUNTER_WORDS = frozenset({"index", "idx", "row", "rowid", "rownames", "unnamed
 _AXIS_WORDS = frozenset(
     {"x", "t", "n", "time", "year", "month", "week", "day", "hour", "minute", "second", "age"}
     | {"years", "months", "weeks", "days", "hours", "minutes", "seconds", "step", "period"}
+    | {"size", "area", "length", "distance", "dose", "temperature", "speed", "experience"}
 )
 
 
@@ -75,7 +76,8 @@ def _numbers_rows(table: Table, name: str) -> bool:
     words = _name_words(name)
     if words and (_COUNTER_WORDS.issuperset(words) or words[-1] in ("no", "nr")):
         return True
-    if _AXIS_WORDS.intersection(words):
+    is_array = not table.has_header and not table.guesses  # whoever built it chose its columns
+    if is_array or _AXIS_WORDS.intersection(words):
         return False
     values = table.text(name).cast(pl.Float64, strict=False).to_numpy()
     if len(values) >= 5 and values[0] <= 1 and (np.diff(values) == 1).all():

@@ -8,7 +8,7 @@ import polars as pl
 
 from brisknet.data.describing import evident_column
 from brisknet.data.tables import Table
-from brisknet.data.tables.cells import quoted
+from brisknet.data.tables.cells import is_missing, quoted
 from brisknet.data.tables.table import listed
 from brisknet.errors import InputError
 from brisknet.features.columns.encoder import Spellings
@@ -176,6 +176,11 @@ def _classes(truth: np.ndarray, name: str, watcher: Watcher) -> Classes:
         )
     if rare := counts.filter(pl.col("count") < 5)["label"].sort().to_list():
         watcher.remark(f"These classes have under 5 rows, too few to learn well: {listed(rare)}.")
+    labels = counts["label"].cast(pl.String).sort()
+    if blanks := labels.filter(is_missing(labels)).to_list():
+        watcher.remark(f"Taken for a class: {listed(blanks)}. If it means no answer, blank it.")
+    if twins := labels.filter(labels.str.to_lowercase().is_duplicated()).to_list():
+        watcher.remark(f"These are separate classes, though only case differs: {listed(twins)}.")
     return Classes.fit(counts["label"].to_numpy(), name)
 
 
