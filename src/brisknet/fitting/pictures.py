@@ -66,11 +66,13 @@ def _suggested(count: int, target: Target, job: Job) -> dict[str, Any]:
     is_adam = job.settings.get("optimizer", "adamw").startswith("adam")
     rate = 0.008 * min(1, math.sqrt(batch / 128)) if is_adam else 0.1
     suggested = {
-        "hidden": (384,),
+        "hidden": (256,),
         "batch": batch,
         "epochs": max(3, min(100, math.ceil(FEWEST_STEPS * batch / count))),
         "rate": rate / 4 if job.start else rate,
     }
+    if is_adam:
+        suggested |= {"beta2": 0.99, "decay": 0.05}
     if is_adam and isinstance(target, Classes) and "loss" not in job.settings:
         suggested["smoothing"] = 0.05
     if is_adam and not job.has_test and count >= 10 * FEWEST_HELD_OUT:
