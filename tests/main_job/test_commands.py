@@ -105,6 +105,7 @@ def test_labels_stay_text(cli, digits):
         ("train", 2, "DATA"),
         ("evaluate a.npz model", 1, "not a Brisknet model"),
         ("predict model a.npz --out model", 1, "is an input"),
+        ("predict model a.npz --out a.xlsx", 1, "written as CSV"),
         ("predict nothing a.npz", 1, "no model file"),
         ("convert a.npz a.npz", 1, "is an input"),
         ("convert a.npz a.json", 1, "Cannot tell what form"),

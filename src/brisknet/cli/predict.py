@@ -8,7 +8,9 @@ import typer
 
 from brisknet.cli.console import remark
 from brisknet.cli.options import READING, Data, ModelFile, with_options
+from brisknet.errors import InputError
 
+_OTHER_FORMS = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".tsv", ".gz", ".zip", ".npy")
 Out = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write the CSV here, not to standard output.")
 ]
@@ -31,6 +33,8 @@ def predict(
     from brisknet.files import replacing
     from brisknet.model.predictions import prediction_frames
 
+    if out and out.suffix.lower() in _OTHER_FORMS:
+        raise InputError(f"Predictions are written as CSV, not {out.suffix}. Name a .csv file.")
     with model_and_data(model_file, data, options, out) as (model, dataset):
         frames = prediction_frames(model, dataset, probabilities, remark)
         if out is None:

@@ -24,7 +24,7 @@ _CACHE_LINE = 64
 # Narrower products are too quick to repay looking for zeros. Inputs can have more than ReLUs do.
 _SKIPS_INPUTS_FROM, _SKIPS_RELUS_FROM = 32, 96
 _BANDS_FROM = 128  # Fewer inputs have too few weights to be worth keeping with one core.
-_WORK_PER_THREAD = 4_000_000  # multiplications that repay starting a thread
+_WORK_PER_THREAD = 30_000_000  # multiplications that repay starting a thread
 _WORK_PER_CALL = 4_000_000_000
 # Which of a network's parameters, which part of it, and the packed numbers that mirror that part.
 _View = tuple[int, Any, np.ndarray]

@@ -179,11 +179,13 @@ class BaseMLP(Parameters, BaseEstimator):
                     del curve[length:]
             raise
 
-    def _network(self) -> Network:
+    def _network(self, skips_softmax: bool = False) -> Network:
         """The network that the attributes describe now. It shares their arrays where it can."""
         if not hasattr(self, "coefs_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
         hidden, output = self.activation, self.out_activation_
+        if skips_softmax and output == "softmax":
+            output = "identity"
         key = (hidden, output, *map(id, self.coefs_), *map(id, self.intercepts_))
         if self._recent and (network := self._recent.get(key)):
             return network
@@ -195,7 +197,8 @@ class BaseMLP(Parameters, BaseEstimator):
             biases = [np.asarray(array, FLOAT64).ravel() for array in self.intercepts_]
             network = Network(weights, biases, *names)
         if self._recent is not None:
-            self._recent.clear()
+            if len(self._recent) > 1:  # There is room for one with the softmax and one without.
+                self._recent.clear()
             self._recent[hidden, output, *map(id, network.parameters)] = network
         return network
 

@@ -59,7 +59,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
 
     def predict(self, X: Any) -> Any:
         """Each row's likeliest class or, with several labels a row, a 0 or 1 for each label."""
-        outputs = self._outputs(X, self._network())
+        outputs = self._outputs(X, self._network(skips_softmax=True))
         if (choices := self._choose(outputs)).ndim == 2:
             marks = choices.astype(int)
             return sparse.csr_matrix(marks) if self._has_sparse_labels else marks

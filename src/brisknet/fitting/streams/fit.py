@@ -27,6 +27,7 @@ from brisknet.fitting.tables.preparing import prepare
 from brisknet.fitting.tables.problem import Problem
 from brisknet.model import Model
 from brisknet.model.metrics import has_answer, score
+from brisknet.scores import counted
 from brisknet.training.settings import choose_settings
 
 _HELD_SHARE = 0.05
@@ -90,8 +91,8 @@ def _encode(
     if job.session.states.setdefault("stream", [done, checksum]) != [done, checksum]:
         raise InputError(f"{found.sample.name} has changed since the run that is being resumed.")
     if unanswered:
-        rows = f"{unanswered:,} {'rows' if unanswered > 1 else 'row'}"
-        job.watcher.remark(f"Left out {rows} with no {listed(problem.target.names)}.")
+        left_out = counted(unanswered, "row")
+        job.watcher.remark(f"Left out {left_out} with no {listed(problem.target.names)}.")
 
 
 def _train(spill: Spill, problem: Problem, held: np.ndarray, job: Job) -> Model:
