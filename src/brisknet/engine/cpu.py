@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 from llvmlite import binding as llvm
 from numba import config
 from numba.core.codegen import get_host_cpu_features
@@ -27,6 +28,11 @@ TILE_ROWS = 6
 TILE_VECTORS = REGISTERS * 3 // 4 // TILE_ROWS
 # A row that skips zeros works alone, and needs eight sums in flight to keep the adders busy.
 PANEL_VECTORS = 8
+
+
+def lanes_for(dtype: np.dtype) -> int:
+    """How many numbers of this type fit one register."""
+    return VECTOR_BYTES // dtype.itemsize
 
 
 def available_threads() -> int:

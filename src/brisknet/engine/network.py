@@ -56,6 +56,11 @@ class Network:
     def copy(self) -> "Network":
         return self.with_parameters([array.copy() for array in self.parameters])
 
+    def assign(self, other: "Network") -> None:
+        """Copy the parameters of a network of the same shape into this one's arrays."""
+        for array, theirs in zip(self.parameters, other.parameters, strict=True):
+            array[...] = theirs
+
     def first_layers(self, count: int) -> "Network":
         """The network whose outputs are the values of hidden layer `count`, counted from 1."""
         biases = self.biases and self.biases[:count]

@@ -9,7 +9,7 @@ import numpy as np
 
 from brisknet.engine import layout
 from brisknet.engine.activations import CODES
-from brisknet.engine.cpu import PANEL_VECTORS, VECTOR_BYTES, available_threads
+from brisknet.engine.cpu import PANEL_VECTORS, available_threads, lanes_for
 from brisknet.engine.examples import Examples, NotFiniteError, Rows
 from brisknet.engine.layout import Band, Feed, Job, Layer, Matrix, Parameters, Scratch
 from brisknet.engine.products import WORD
@@ -41,7 +41,7 @@ class PackedNetwork:
             raise InputError(f"The number of threads must be at least 1, not {threads}.")
         self.network, self.dtype, self.threads = network, network.dtype, threads
         self.most_threads = threads or available_threads()
-        self._lanes = VECTOR_BYTES // self.dtype.itemsize
+        self._lanes = lanes_for(self.dtype)
         self._rows = max(rows, layout.CLAIM_ROWS * self.most_threads)
         self._is_for_training = rows > 0
         self._known_views: dict[str, list[_View]] = {}
@@ -242,7 +242,7 @@ class PackedNetwork:
 
 def padded(count: int, dtype: np.dtype) -> int:
     """`count` rounded up to fill whole vectors."""
-    lanes = VECTOR_BYTES // dtype.itemsize
+    lanes = lanes_for(dtype)
     return -(-count // lanes) * lanes
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from brisknet.engine.cpu import VECTOR_BYTES
+from brisknet.engine.cpu import lanes_for
 from brisknet.engine.examples import Examples, Rows
 from brisknet.engine.network import Network
 from brisknet.engine.packed import aligned_zeros
@@ -126,7 +126,7 @@ def _background(row: np.ndarray) -> float:
 
 def _empty_lesson(network: Network) -> Lesson:
     (inputs, hidden, outputs), dtype = network.sizes, network.dtype
-    lanes = VECTOR_BYTES // dtype.itemsize
+    lanes = lanes_for(dtype)
     padded = _rounded_up(hidden, lanes)
     width = _rounded_up(padded + MOST_ROWS // 2, STRIP * lanes)
     block = min(MOST_ROWS, width - padded)

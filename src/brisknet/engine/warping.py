@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from brisknet.engine.compiler import array, entry, inline
-from brisknet.engine.cpu import VECTOR_BYTES
+from brisknet.engine.cpu import lanes_for
 from brisknet.engine.simd import (
     Pointer,
     Vector,
@@ -67,7 +67,7 @@ def _terms(side: int, channels: int, dtype: np.dtype) -> np.ndarray:
     bumps = np.exp(-0.5 * (distances / _BUMP_WIDTH) ** 2)
     bumps /= np.linalg.norm(bumps, axis=0)  # Random knots then move every pixel as much.
     terms = np.vstack([bumps, places, np.ones_like(places)]).astype(dtype)
-    return np.pad(terms, [(0, 0), (0, -len(places) % (VECTOR_BYTES // dtype.itemsize))])
+    return np.pad(terms, [(0, 0), (0, -len(places) % lanes_for(dtype))])
 
 
 @entry(

@@ -96,9 +96,7 @@ class StochasticFit:
         finally:
             trainer.forget_examples()
             if self.best:
-                arrays = zip(trainer.network.parameters, self.best.parameters, strict=True)
-                for array, best in arrays:
-                    array[...] = best
+                trainer.network.assign(self.best)
 
     def _train(self) -> None:
         mlp, trainer = self.mlp, self.trainer

@@ -108,7 +108,4 @@ class KeepBest:
     def restore(self) -> None:
         """Put the best weights, if there are any yet, in the learner's network."""
         if self.network:
-            for array, best in zip(
-                self.learner.network.parameters, self.network.parameters, strict=True
-            ):
-                array[...] = best
+            self.learner.network.assign(self.network)

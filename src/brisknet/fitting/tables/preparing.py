@@ -26,6 +26,7 @@ from brisknet.fitting.tables.roles import Features, choose_roles, fit_features, 
 from brisknet.fitting.watcher import Watcher
 from brisknet.model import Model
 from brisknet.model.metrics import has_answer
+from brisknet.scores import counted
 from brisknet.training.settings import choose_settings
 
 
@@ -72,7 +73,7 @@ def _answered(
             f"and {table.name} has {len(positions)}."
         )
     if count := len(table) - len(positions):
-        watcher.remark(f"Left out {count:,} {'rows' if count > 1 else 'row'} with no {names}.")
+        watcher.remark(f"Left out {counted(count, 'row')} with no {names}.")
         table = table.take(positions)
         truth = read_answers(table, spellings)
     return table, truth, positions
